@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The firmware's command rings. The NIC and RoCE each have one. */
+#ifndef CMDQ_H
+#define CMDQ_H
+
+#include "model.h"
+
+#define CMD_WORDS 6
+
+#define CMD_FLAG_IN BIT(0)
+#define CMD_FLAG_OUT BIT(1)
+#define CMD_FLAG_NEXT BIT(2)
+#define CMD_FLAG_READ BIT(3)
+#define CMD_FLAG_NO_INTR BIT(4)
+
+/* One descriptor, in host order. */
+struct cmd {
+	u16 opcode;
+	u16 flags;
+	u16 status;
+	u16 reserved;
+	u32 data[CMD_WORDS];
+};
+
+enum cmd_status {
+	CMD_OK = 0,
+	CMD_NO_AUTH = 1,
+	CMD_NOT_SUPPORTED = 2,
+	CMD_QUEUE_FULL = 3,
+	CMD_NEXT_ERR = 4,
+	CMD_NOT_EXECUTED = 5,
+	CMD_BAD_PARAMETER = 6,
+	CMD_RESULT_ERR = 7,
+};
+
+enum cmdq_id { CMDQ_NIC, CMDQ_ROCE };
+
+#define CMDQ_REGS_SIZE 0x2c
+
+/* @offset is from the ring's first register. */
+u32 cmdq_read(enum cmdq_id id, u32 offset);
+void cmdq_write(enum cmdq_id id, u32 offset, u32 value);
+void cmdq_reset(enum cmdq_id id);
+
+/* End any stall. */
+void cmdq_resume(void);
+
+#endif

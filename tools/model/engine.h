@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The RoCE engine, in roce/, as the rest of the function calls it. */
+#ifndef ENGINE_H
+#define ENGINE_H
+
+#include "cmdq.h"
+
+/* BAR4, on HIP09 only: 64 KiB for each queue pair. */
+#define DWQE_PAGE_SIZE 0x10000
+#define DWQE_PAGES 4096
+
+/*
+ * Enter the power-on state: free everything, stop all timers and work, and do
+ * no DMA. Called once @model is set, and at each reset.
+ */
+void roce_reset(void);
+
+/*
+ * BAR2 below 0x20000, less the command ring's registers. Accesses are aligned,
+ * of 4 or 8 bytes, with values in host order. Return false for a register
+ * that does not exist, and the caller complains.
+ */
+bool roce_reg_read(u32 offset, unsigned int size, u64 *value);
+bool roce_reg_write(u32 offset, unsigned int size, u64 value);
+
+/* BAR4, likewise. */
+void roce_dwqe_write(u64 offset, unsigned int size, u64 value);
+
+/*
+ * One command: @n descriptors chained by CMD_FLAG_NEXT. Answer in their data.
+ * The caller journals it, applies the command faults, sets the flags and
+ * status, and complains of CMD_NOT_SUPPORTED.
+ */
+enum cmd_status roce_command(struct cmd *cmd, unsigned int n);
+
+/*
+ * A frame from the wire, with any VLAN tag still in it, of 14 to FRAME_MAX
+ * bytes. Return false if it is not RoCE for this function: the NIC gets it.
+ */
+bool roce_receive(const u8 *frame, size_t len);
+
+/* port_busy() has become false. */
+void roce_port_ready(void);
+
+/* Write an async event, unchecked. Return false if there is no queue for it. */
+bool roce_inject_event(u8 type, u8 subtype, u32 queue);
+
+/* The faults were cleared: finish a stalled mailbox. */
+void roce_resume(void);
+
+#endif
