@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "ids.h"
+
+/* Prepares to hand out the numbers from @reserved up to @count - 1. */
+void hr_ids_init(struct hr_ids *ids, u32 reserved, u32 count, u32 banks,
+		 bool cyclic)
+{
+	u32 i;
+
+	mutex_init(&ids->lock);
+	ids->banks = banks;
+	ids->per_bank = count / banks;
+	ids->cyclic = cyclic;
+
+	for (i = 0; i < banks; i++) {
+		struct hr_id_bank *bank = &ids->bank[i];
+
+		ida_init(&bank->ida);
+		bank->first = reserved / banks + (i < reserved % banks);
+		bank->next = bank->first;
+		bank->used = bank->first;
+	}
+}
+
+void hr_ids_destroy(struct hr_ids *ids)
+{
+	u32 i;
+
+	for (i = 0; i < ids->banks; i++) {
+		WARN_ON(!ida_is_empty(&ids->bank[i].ida));
+		ida_destroy(&ids->bank[i].ida);
+	}
+	mutex_destroy(&ids->lock);
+}
+
+static int hr_bank_take(struct hr_ids *ids, struct hr_id_bank *bank)
+{
+	u32 last = ids->per_bank - 1;
+	int slot = -ENOSPC;
+
+	if (bank->next <= last)
+		slot = ida_alloc_range(&bank->ida, bank->next, last,
+				       GFP_KERNEL);
+	if (slot == -ENOSPC)
+		slot = ida_alloc_range(&bank->ida, bank->first, last,
+				       GFP_KERNEL);
+	if (slot < 0)
+		return slot;
+
+	bank->used++;
+	if (ids->cyclic)
+		bank->next = slot + 1;
+	return slot;
+}
+
+/* Takes a number from the emptiest of the banks in the mask @banks. */
+int hr_ids_get(struct hr_ids *ids, unsigned long banks, u32 *id)
+{
+	u32 least = ids->per_bank, best = 0, i;
+	int slot = -ENOSPC;
+
+	mutex_lock(&ids->lock);
+	for_each_set_bit(i, &banks, ids->banks) {
+		if (ids->bank[i].used < least) {
+			least = ids->bank[i].used;
+			best = i;
+		}
+	}
+	if (least < ids->per_bank)
+		slot = hr_bank_take(ids, &ids->bank[best]);
+	mutex_unlock(&ids->lock);
+
+	if (slot < 0)
+		return -ENOMEM;
+
+	*id = slot * ids->banks + best;
+	return 0;
+}
+
+void hr_ids_put(struct hr_ids *ids, u32 id)
+{
+	struct hr_id_bank *bank = &ids->bank[id % ids->banks];
+
+	mutex_lock(&ids->lock);
+	ida_free(&bank->ida, id / ids->banks);
+	bank->used--;
+	mutex_unlock(&ids->lock);
+}
