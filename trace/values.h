@@ -14,7 +14,7 @@
 #define HR_TRACE_NO_QUEUE 0xffffffffU
 
 /* type. The first three are mainline's; only hns_doorbell uses the rest. */
-enum hr_trace_queue {
+enum hr_trace_type {
 	HR_TRACE_SQ = 0,
 	HR_TRACE_RQ = 1,
 	HR_TRACE_SRQ = 2,

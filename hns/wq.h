@@ -1,0 +1,223 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The rings of the data path, which queue pairs, SRQs and CQs embed.
+ *
+ * Every ring is sized, a user's too. Only the kernel's are then initialised;
+ * posting to one that is not is refused. Each starts out zeroed.
+ *
+ * Counters run freely, and a slot is a counter modulo the depth. A poster
+ * holds its ring's lock and a poller the CQ's. Neither takes the other's,
+ * except that an SRQ's lock nests inside a CQ's.
+ */
+#ifndef HR_WQ_H
+#define HR_WQ_H
+
+#include <linux/cache.h>
+#include <linux/spinlock.h>
+#include <linux/workqueue.h>
+#include <linux/xarray.h>
+#include <rdma/ib_verbs.h>
+
+#include "../trace/args.h"
+#include "buf.h"
+#include "hw/desc.h"
+
+struct hr_dev;
+
+/* Entries in kernel memory. None is larger than a page, or crosses one. */
+struct hr_ring {
+	const struct hr_dma *pages;
+	u32 offset; /* of entry 0, in the first of @pages */
+	u32 depth; /* a power of two, or 0 if there is no ring */
+	u32 mask;
+	u32 shift; /* log2 of an entry's bytes */
+};
+
+static inline size_t hr_ring_bytes(const struct hr_ring *ring)
+{
+	return (size_t)ring->depth << ring->shift;
+}
+
+static __always_inline void *hr_ring_at(const struct hr_ring *ring, u32 slot)
+{
+	u32 offset = ring->offset + (slot << ring->shift);
+
+	return ring->pages[offset >> PAGE_SHIFT].cpu + offset_in_page(offset);
+}
+
+/* The owner bit of what is written at @counter: 1 on the first lap. */
+static __always_inline bool hr_ring_owner(const struct hr_ring *ring,
+					  u32 counter)
+{
+	return !(counter & ring->depth);
+}
+
+enum hr_wq_state {
+	HR_WQ_ABSENT, /* no kernel ring */
+	HR_WQ_CLOSED, /* the queue pair's state allows no post */
+	HR_WQ_OPEN,
+	HR_WQ_FLUSHING, /* posts are taken, only to be flushed */
+};
+
+/* What send and receive queues have in common. */
+struct hr_wq {
+	spinlock_t lock; /* guards posting, and changes of @state */
+	u8 state; /* enum hr_wq_state */
+	u8 qp_state; /* enum ib_qp_state, to explain a refusal */
+	u32 head; /* the next request's counter */
+	u32 limit; /* @head may reach this without a look at @tail */
+	u32 max_sge; /* for one request */
+	struct hr_ring ring;
+	u64 *ids; /* by slot */
+	struct hr_dev *hdev;
+	struct ib_qp *ibqp;
+	struct hr_srq_ring *srq; /* where its receives come from, if not here */
+	struct hr_trace_queue id;
+
+	/* The oldest outstanding request's counter; under the CQ's lock. */
+	u32 tail ____cacheline_aligned_in_smp;
+};
+
+struct hr_sq {
+	struct hr_wq wq;
+	/* SGEs and inline data that do not fit their WQE. */
+	struct hr_ring ext;
+	u32 ext_head;
+	u32 max_inline;
+	u32 inline_limit; /* @max_inline, or the MTU if that is less */
+	u32 qkey, pdn; /* UD */
+	u8 sl;
+	bool sl_fixed; /* UD: its first send has chosen @sl */
+	bool ud, direct, owner_mode, fast_reg;
+	void __iomem *doorbell;
+};
+
+struct hr_rq {
+	struct hr_wq wq; /* a WQE has room for 1 << (shift - 4) SGEs */
+	bool end_sge; /* HIP08: a mark ends each list of SGEs */
+	__le32 *record;
+};
+
+struct hr_srq_slot {
+	u64 id;
+	u32 seq;
+	u32 next; /* the next free slot, or HR_SRQ_POSTED */
+};
+
+#define HR_SRQ_POSTED U32_MAX
+
+/* Completes in any order: the device takes slots' numbers from @index. */
+struct hr_srq_ring {
+	spinlock_t lock; /* guards @head, @free and @slots */
+	u32 head;
+	u32 free; /* the first free slot; the depth if there is none */
+	u32 max_sge;
+	bool end_sge;
+	struct hr_ring ring;
+	struct hr_ring index;
+	struct hr_srq_slot *slots;
+	__le32 *record;
+	struct hr_dev *hdev;
+	struct hr_trace_queue id;
+};
+
+struct hr_cq_ring {
+	spinlock_t lock; /* guards polling, and changes to @queues */
+	u32 tail;
+	u32 cqn;
+	u32 arm_sn; /* events so far, plus one */
+	struct hr_ring ring;
+	__le32 *record;
+	struct hr_dev *hdev;
+	/* The queues that complete here, by hr_cq_key(), and the latest used. */
+	struct xarray queues;
+	struct hr_wq *recent[2];
+
+	/* Once the device has stopped, software stands in for it. */
+	bool software;
+	bool armed;
+	unsigned long resume; /* the key at which to go on flushing */
+	struct ib_cq *ibcq;
+	struct work_struct wake;
+};
+
+static inline unsigned long hr_cq_key(u32 qpn, bool recv)
+{
+	return (unsigned long)qpn << 1 | recv;
+}
+
+/* The device raised a completion event: call before the consumer's handler. */
+static inline void hr_cq_ring_event(struct hr_cq_ring *cq)
+{
+	WRITE_ONCE(cq->arm_sn, cq->arm_sn + 1);
+	WRITE_ONCE(cq->armed, false);
+}
+
+/* Gets a queue pair's requests flushed; see flush.h. */
+struct hr_flush {
+	struct work_struct work;
+	unsigned long flags;
+};
+
+/* A UD destination, as the words that every WQE sent there starts from. */
+struct hr_ud_av {
+	struct hr_wqe wqe;
+	u8 sl;
+};
+
+/* @vlan_id is 0xffff for none. Only HIP08 takes it from the WQE. */
+void hr_ud_av_encode(struct hr_ud_av *av, const struct hr_dev *hdev,
+		     const struct rdma_ah_attr *attr, u8 sl, u8 tclass,
+		     u16 udp_sport, u16 vlan_id);
+
+/*
+ * Sizing. Each checks a request against the device's limits (-EINVAL), sets
+ * the rings' depth and shift, and writes back what it grants. A queue that is
+ * absent is not sized, and keeps a depth of 0.
+ */
+
+/* How libhns has laid out its send queue. */
+struct hr_user_sq {
+	u8 log_depth;
+	u8 log_stride;
+	bool ext_inline; /* it counts inline data among the extended SGEs */
+};
+
+/* @user is NULL for the kernel. */
+int hr_sq_size(struct hr_sq *sq, const struct hr_dev *hdev,
+	       enum ib_qp_type type, struct ib_qp_cap *cap,
+	       const struct hr_user_sq *user);
+int hr_rq_size(struct hr_rq *rq, const struct hr_dev *hdev,
+	       struct ib_qp_cap *cap, bool user);
+int hr_srq_size(struct hr_srq_ring *srq, const struct hr_dev *hdev,
+		struct ib_srq_attr *attr, bool user);
+int hr_cq_size(struct hr_cq_ring *cq, const struct hr_dev *hdev, u32 entries,
+	       u32 entry_size);
+
+/*
+ * For every SRQ and CQ, once it has a number. @wqes and @buf are NULL for a
+ * user's; @record is NULL if there is no record doorbell. Queue pairs have
+ * hr_qp_rings_init(), in flush.h.
+ */
+int hr_srq_ring_init(struct hr_srq_ring *srq, struct hr_dev *hdev, u32 srqn,
+		     const struct hr_buf *wqes, const struct hr_buf *index,
+		     __le32 *record);
+void hr_srq_ring_cleanup(struct hr_srq_ring *srq);
+void hr_cq_ring_init(struct hr_cq_ring *cq, struct ib_cq *ibcq, u32 cqn,
+		     const struct hr_buf *buf, __le32 *record);
+void hr_cq_ring_cleanup(struct hr_cq_ring *cq);
+
+void hr_ring_place(struct hr_ring *ring, const struct hr_buf *buf,
+		   size_t offset);
+
+/* The verbs. The core's own drain needs nothing more, even during a reset. */
+int hr_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
+		 const struct ib_send_wr **bad_wr);
+int hr_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
+		 const struct ib_recv_wr **bad_wr);
+int hr_post_srq_recv(struct ib_srq *ibsrq, const struct ib_recv_wr *wr,
+		     const struct ib_recv_wr **bad_wr);
+int hr_poll_cq(struct ib_cq *ibcq, int budget, struct ib_wc *wc);
+int hr_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags);
+
+#endif /* HR_WQ_H */
