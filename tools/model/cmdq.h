@@ -31,9 +31,14 @@ enum cmd_status {
 	CMD_NOT_EXECUTED = 5,
 	CMD_BAD_PARAMETER = 6,
 	CMD_RESULT_ERR = 7,
+	/* Answered as CMD_NOT_SUPPORTED, but fair for a driver to ask. */
+	CMD_DECLINED = -1,
 };
 
-enum cmdq_id { CMDQ_NIC, CMDQ_ROCE };
+enum cmdq_id {
+	CMDQ_NIC,
+	CMDQ_ROCE
+};
 
 #define CMDQ_REGS_SIZE 0x2c
 
@@ -41,6 +46,9 @@ enum cmdq_id { CMDQ_NIC, CMDQ_ROCE };
 u32 cmdq_read(enum cmdq_id id, u32 offset);
 void cmdq_write(enum cmdq_id id, u32 offset, u32 value);
 void cmdq_reset(enum cmdq_id id);
+
+/* Put a message on the NIC driver's event ring, if it has room. */
+bool cmdq_post_event(const struct cmd *event);
 
 /* End any stall. */
 void cmdq_resume(void);

@@ -22,15 +22,20 @@ bool dma_publish(u64 addr, const void *buf, size_t len, size_t owner,
 /* Whether an access would succeed. Never complains. */
 bool dma_mapped(u64 addr, size_t len, bool write);
 
-/* For the transport. These return 0 or an errno; @host stays the caller's. */
+/* For the transport, which keeps @host mapped until it is released. */
 struct dma_region {
 	u64 addr;
 	u64 size;
 	u8 *host; /* NULL if the memory is not shared with us */
 	bool writable;
+	void *owner;
 };
 
+void dma_set_bus_master(bool on);
+
+/* These return 0 or a negative errno. Regions are removed whole. */
 int dma_add(const struct dma_region *region);
-void dma_remove(u64 addr, u64 size, void (*release)(const struct dma_region *));
+int dma_remove(u64 addr, u64 size, void (*release)(const struct dma_region *));
+void dma_remove_all(void (*release)(const struct dma_region *));
 
 #endif

@@ -3,12 +3,17 @@
 #ifndef FAULT_H
 #define FAULT_H
 
+#include <stdio.h>
+
 #include "model.h"
 
 /* After each kind: its occasion, and what it does with @value. */
 enum fault_kind {
 	FAULT_CMD_FAIL, /* a command; the status */
 	FAULT_CMD_STALL, /* a command; milliseconds, 0 for ever */
+	FAULT_CMD_RESET, /* a command */
+	FAULT_NIC_CMD_FAIL, /* as above, on the NIC's ring */
+	FAULT_NIC_CMD_STALL,
 	FAULT_MBOX_FAIL, /* a posted mailbox; the status, never success */
 	FAULT_MBOX_STALL, /* a posted mailbox; milliseconds, 0 for ever */
 	FAULT_DROP, /* a frame */
@@ -31,5 +36,6 @@ bool fault_strikes(enum fault_kind kind, u32 subject, u32 *value);
 
 /* Returns NULL, or what is wrong with @spec. */
 const char *fault_add(const char *spec);
+void faults_print(FILE *out);
 
 #endif

@@ -5,7 +5,11 @@
 
 #include "model.h"
 
-enum impair_path { PATH_TX, PATH_RX, PATH_LOOPBACK };
+enum impair_path {
+	PATH_TX,
+	PATH_RX,
+	PATH_LOOPBACK
+};
 
 typedef void deliver_fn(const u8 *frame, size_t len);
 

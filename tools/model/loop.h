@@ -51,10 +51,16 @@ struct watch {
 void watch_add(struct watch *watch);
 void watch_remove(struct watch *watch);
 
+/* Serve the ready descriptors, without waiting. */
+void loop_poll(void);
+
 /* Run the timers that are due at time @now, then one round of work. */
 void loop_step(u64 now);
 
-/* Run until loop_quit(), SIGINT or SIGTERM. */
+/* Start the clock, and take over the signals that end the program. */
+void loop_init(void);
+
+/* Run until loop_quit() or such a signal. */
 void loop_run(void);
 void loop_quit(void);
 

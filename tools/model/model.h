@@ -39,18 +39,17 @@ static inline u64 bits(u64 word, unsigned int high, unsigned int low)
 }
 
 /* get_le16() to put_be64(): loads and stores at any alignment. */
-#define DEFINE_ACCESSORS(order, n)                        \
-	static inline u##n get_##order##n(const void *p)  \
-	{                                                 \
-		u##n v;                                   \
-							  \
-		memcpy(&v, p, sizeof(v));                 \
-		return order##n##toh(v);                  \
-	}                                                 \
+#define DEFINE_ACCESSORS(order, n)                         \
+	static inline u##n get_##order##n(const void *p)   \
+	{                                                  \
+		u##n v;                                    \
+		memcpy(&v, p, sizeof(v));                  \
+		return order##n##toh(v);                   \
+	}                                                  \
 	static inline void put_##order##n(void *p, u##n v) \
-	{                                                 \
-		v = hto##order##n(v);                     \
-		memcpy(p, &v, sizeof(v));                 \
+	{                                                  \
+		v = hto##order##n(v);                      \
+		memcpy(p, &v, sizeof(v));                  \
 	}
 
 DEFINE_ACCESSORS(le, 16)
@@ -61,7 +60,10 @@ DEFINE_ACCESSORS(be, 32)
 DEFINE_ACCESSORS(be, 64)
 
 /* The values are the PCI revisions. */
-enum hw { HIP08 = 0x21, HIP09 = 0x30 };
+enum hw {
+	HIP08 = 0x21,
+	HIP09 = 0x30
+};
 
 struct model_config {
 	enum hw hw;

@@ -25,6 +25,9 @@ bool port_link_up(void);
 void port_receive(const u8 *frame, size_t len);
 void port_ready(void);
 
+/* The NIC's receive ring is nearly full: hold frames back for a while. */
+bool port_congested(void);
+
 /* From the firmware and the faults. */
 void port_enable(bool on);
 void port_set_max_frame(size_t len);

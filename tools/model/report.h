@@ -16,6 +16,9 @@ void complain(const char *fmt, ...) PRINTF_LIKE(1, 2);
 /* The host failed us, or the command line is wrong. */
 _Noreturn void die(const char *fmt, ...) PRINTF_LIKE(1, 2);
 
+/* Something that the user should know, and that is not the guest's fault. */
+void notice(const char *fmt, ...) PRINTF_LIKE(1, 2);
+
 /* Zeroed memory, or die(). */
 void *zalloc(size_t size);
 
@@ -23,9 +26,10 @@ void *zalloc(size_t size);
 extern bool journal_on;
 
 void journal_open(const char *path);
+/* These flush the journal, and return false if there is none. */
 bool journal_enable(bool on);
+bool journal_mark(const char *text);
 void journal_line(const char *fmt, ...) PRINTF_LIKE(1, 2);
-void journal_flush(void);
 
 /* The arguments are evaluated only while the journal is on. */
 #define journal(...)                               \
@@ -53,12 +57,12 @@ void counters_print(FILE *out);
  * At file scope, COUNTER(doorbells) defines a counter that the "stats"
  * command lists, and count(doorbells, 1) adds to it. Resets leave it alone.
  */
-#define COUNTER(id)                                                    \
-	static struct counter counter_##id;                            \
-	static void __attribute__((constructor)) register_##id(void)   \
-	{                                                              \
-		counter_register(&counter_##id);                       \
-	}                                                              \
+#define COUNTER(id)                                                  \
+	static struct counter counter_##id;                          \
+	static void __attribute__((constructor)) register_##id(void) \
+	{                                                            \
+		counter_register(&counter_##id);                     \
+	}                                                            \
 	static struct counter counter_##id = { .name = #id }
 
 #define count(id, n) (counter_##id.value += (n))

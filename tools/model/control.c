@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "control.h"
+#include "fault.h"
+#include "loop.h"
+#include "report.h"
+#include "vfio.h"
+
+#define CLIENTS_MAX 16
+#define LINE_SIZE 512
+#define BLANKS " \t"
+
+static struct client {
+	struct watch watch;
+	bool attached;
+	char line[LINE_SIZE];
+	size_t len;
+	const char *flaw; /* of the line so far */
+} clients[CLIENTS_MAX];
+
+static const char no_journal[] = "the model was started without --journal";
+
+/* Commands return NULL, or what went wrong. */
+static const char *stats(const char *args, FILE *out)
+{
+	counters_print(out);
+	return NULL;
+}
+
+static const char *fault(const char *args, FILE *out)
+{
+	return fault_add(args);
+}
+
+static const char *faults(const char *args, FILE *out)
+{
+	faults_print(out);
+	return NULL;
+}
+
+static const char *switch_journal(const char *args, FILE *out)
+{
+	bool on = !strcmp(args, "on");
+
+	if (!on && strcmp(args, "off"))
+		return "usage: journal on|off";
+	return journal_enable(on) ? NULL : no_journal;
+}
+
+static const char *mark(const char *args, FILE *out)
+{
+	return journal_mark(args) ? NULL : no_journal;
+}
+
+static const char *help(const char *args, FILE *out);
+
+static const struct command {
+	const char *name;
+	const char *args;
+	const char *(*run)(const char *args, FILE *out);
+	const char *purpose;
+} commands[] = {
+	{ "stats", "", stats, "print the counters" },
+	{ "fault", "SPEC", fault,
+	  "cause or arm a fault; 'fault clear' ends them all" },
+	{ "faults", "", faults,
+	  "list the armed faults, and how often each has struck" },
+	{ "journal", "on|off", switch_journal,
+	  "resume or suspend the journal" },
+	{ "mark", "TEXT", mark, "put a line in the journal" },
+	{ "help", "", help, "list the commands" },
+};
+
+static const char *help(const char *args, FILE *out)
+{
+	for (const struct command *c = commands;
+	     c < commands + ARRAY_SIZE(commands); c++)
+		fprintf(out, "%-7s %-6s  %s\n", c->name, c->args, c->purpose);
+	return NULL;
+}
+
+static const char *execute(char *line, FILE *out)
+{
+	char *args = line + strspn(line, BLANKS);
+	const char *name = strsep(&args, BLANKS);
+
+	if (args)
+		args += strspn(args, BLANKS);
+	for (const struct command *c = commands;
+	     c < commands + ARRAY_SIZE(commands); c++) {
+		if (strcmp(name, c->name))
+			continue;
+		if (!args != !*c->args)
+			return args ? "that command takes no argument" :
+				      "that command needs an argument";
+
+		/* What the guest did before it asked comes first. */
+		vfio_drain();
+		return c->run(args, out);
+	}
+	return "no such command; 'help' lists them";
+}
+
+/* Returns false if the client is not taking its answers. */
+static bool answer(struct client *client)
+{
+	const char *error = client->flaw;
+	char *text;
+	size_t len;
+	FILE *out = open_memstream(&text, &len);
+	bool sent;
+
+	if (!out)
+		die("cannot allocate an answer");
+	while (client->len &&
+	       strchr(BLANKS "\r", client->line[client->len - 1]))
+		client->len--;
+	client->line[client->len] = '\0';
+	if (!error)
+		error = execute(client->line, out);
+	if (error)
+		fprintf(out, "error: %s\n", error);
+	else
+		fputs("ok\n", out);
+	if (fclose(out))
+		die("cannot allocate an answer");
+
+	sent = send(client->watch.fd, text, len, MSG_DONTWAIT | MSG_NOSIGNAL) ==
+	       len;
+	free(text);
+	client->len = 0;
+	client->flaw = NULL;
+	return sent;
+}
+
+static bool take(struct client *client, char c)
+{
+	if (c == '\n')
+		return answer(client);
+	if (!c)
+		client->flaw = "the line holds a zero byte";
+	else if (client->len == LINE_SIZE - 1)
+		client->flaw = "the line is too long";
+	else
+		client->line[client->len++] = c;
+	return true;
+}
+
+static void readable(struct watch *watch, short revents)
+{
+	struct client *client = container_of(watch, struct client, watch);
+	char input[4096];
+	ssize_t n = recv(watch->fd, input, sizeof(input), MSG_DONTWAIT);
+	bool alive = n > 0 || (n < 0 && errno == EAGAIN);
+
+	/* Even a client that has left gets all of its commands run. */
+	for (ssize_t i = 0; i < n; i++)
+		if (!take(client, input[i]) && errno != EPIPE)
+			alive = false;
+	if (alive)
+		return;
+
+	if (!n && client->len)
+		answer(client);
+	watch_remove(watch);
+	close(watch->fd);
+	client->attached = false;
+}
+
+void control_attach(int fd)
+{
+	for (struct client *client = clients; client < clients + CLIENTS_MAX;
+	     client++) {
+		if (!client->attached) {
+			*client = (struct client){
+				.watch = { .fn = readable,
+					   .fd = fd,
+					   .events = POLLIN },
+				.attached = true,
+			};
+			watch_add(&client->watch);
+			return;
+		}
+	}
+	notice("control: refused a client, having %d", CLIENTS_MAX);
+	close(fd);
+}

@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Transmit offloads: checksums, TCP segmentation and VLAN tags. */
+#include "../port.h"
+#include "../report.h"
+#include "nic.h"
+
+/* Byte offsets in a packet's first descriptor. */
+#define DESC_TAG 8
+#define DESC_INNER 12
+#define DESC_OUTER_TAG 16
+#define DESC_OUTER 20
+#define DESC_MSS 30
+
+#define INNER_L4_CHECKSUM BIT(5)
+#define INNER_TAG BIT(6)
+#define INNER_TSO BIT(7)
+#define OUTER_TAG BIT(2)
+
+enum l4_type {
+	L4_NONE,
+	L4_TCP,
+	L4_UDP,
+	L4_SCTP
+};
+enum tunnel_type {
+	TUNNEL_NONE,
+	TUNNEL_UDP
+};
+
+#define ETH_MIN_FRAME 60
+#define IPV4_HEADER 20
+#define IPV6_HEADER 40
+#define UDP_HEADER 8
+#define TCP_HEADER 20
+#define SCTP_HEADER 12
+#define TCP_FIN_PSH 0x09
+#define TCP_CWR 0x80
+
+/* Offsets in the packet. */
+struct headers {
+	size_t l3, l4, end;
+};
+
+static struct headers locate(u32 word, size_t start)
+{
+	struct headers h;
+
+	h.l3 = start + 2 * bits(word, 15, 8);
+	h.l4 = h.l3 + 4 * bits(word, 23, 16);
+	h.end = h.l4 + 4 * bits(word, 31, 24);
+	return h;
+}
+
+static u16 ip_checksum(const u8 *data, size_t len, u64 sum)
+{
+	for (; len > 1; data += 2, len -= 2)
+		sum += get_be16(data);
+	if (len)
+		sum += *data << 8;
+	while (sum >> 16)
+		sum = (sum & 0xffff) + (sum >> 16);
+	return ~sum;
+}
+
+static u32 crc32c(const u8 *data, size_t len)
+{
+	u32 crc = ~0U;
+
+	while (len--) {
+		crc ^= *data++;
+		for (int i = 0; i < 8; i++)
+			crc = crc >> 1 ^ (crc & 1 ? 0x82f63b78 : 0);
+	}
+	return ~crc;
+}
+
+/* The driver has left the pseudo-header's sum in the checksum field. */
+static bool insert_checksum(enum l4_type type, u8 *l4, size_t len)
+{
+	u16 sum = ip_checksum(l4, len, 0);
+
+	if (type == L4_TCP && len >= TCP_HEADER) {
+		put_be16(l4 + 16, sum);
+	} else if (type == L4_UDP && len >= UDP_HEADER) {
+		put_be16(l4 + 6, sum ? sum : 0xffff);
+	} else if (type == L4_SCTP && len >= SCTP_HEADER) {
+		put_le32(l4 + 8, 0);
+		put_le32(l4 + 8, crc32c(l4, len));
+	} else {
+		return false;
+	}
+	return true;
+}
+
+static size_t put_tag(u8 *at, u16 tag)
+{
+	put_be16(at, NIC_VLAN_TYPE);
+	put_be16(at + 2, tag);
+	return NIC_VLAN_TAG;
+}
+
+static void send_tagged(const u8 *desc, const u8 *packet, size_t len)
+{
+	const size_t addresses = 2 * MAC_LEN;
+	u8 frame[FRAME_MAX + 2 * NIC_VLAN_TAG];
+	size_t at = addresses;
+
+	memcpy(frame, packet, addresses);
+	if (get_le32(desc + DESC_OUTER) & OUTER_TAG)
+		at += put_tag(frame + at, get_le16(desc + DESC_OUTER_TAG));
+	if (get_le32(desc + DESC_INNER) & INNER_TAG)
+		at += put_tag(frame + at, get_le16(desc + DESC_TAG));
+	memcpy(frame + at, packet + addresses, len - addresses);
+	at += len - addresses;
+	while (at < ETH_MIN_FRAME)
+		frame[at++] = 0;
+	port_send(frame, at);
+}
+
+/* Fit an IP header to the segment numbered @index, which ends at @len. */
+static void fit_ip(u8 *segment, size_t len, const struct headers *h, u16 index)
+{
+	u8 *ip = segment + h->l3;
+
+	if (*ip >> 4 == 6) {
+		put_be16(ip + 4, len - h->l3 - IPV6_HEADER);
+		return;
+	}
+	put_be16(ip + 2, len - h->l3);
+	put_be16(ip + 4, get_be16(ip + 4) + index);
+	put_be16(ip + 10, 0);
+	put_be16(ip + 10, ip_checksum(ip, h->l4 - h->l3, 0));
+}
+
+/* For segmentation, the driver's pseudo-header sum leaves the length out. */
+static void fit_tcp(u8 *tcp, size_t len, u32 sent, bool last)
+{
+	put_be32(tcp + 4, get_be32(tcp + 4) + sent);
+	if (sent)
+		tcp[13] &= ~TCP_CWR;
+	if (!last)
+		tcp[13] &= ~TCP_FIN_PSH;
+	put_be16(tcp + 16, ip_checksum(tcp, len, len));
+}
+
+static bool send_segments(const u8 *desc, const u8 *packet, size_t len,
+			  const struct headers *outer,
+			  const struct headers *inner)
+{
+	enum tunnel_type tunnel = bits(get_le32(desc + DESC_OUTER), 7, 4);
+	size_t mss = bits(get_le16(desc + DESC_MSS), 13, 0);
+	u8 segment[FRAME_MAX];
+
+	if (!mss || inner->end >= len || inner->end + mss > sizeof(segment) ||
+	    inner->l4 - inner->l3 < IPV4_HEADER ||
+	    inner->end - inner->l4 < TCP_HEADER ||
+	    (tunnel && outer->l4 - outer->l3 < IPV4_HEADER))
+		return false;
+
+	for (size_t sent = 0, left = len - inner->end; left;) {
+		size_t part = min_u64(left, mss), size = inner->end + part;
+
+		memcpy(segment, packet, inner->end);
+		memcpy(segment + inner->end, packet + inner->end + sent, part);
+		if (tunnel)
+			fit_ip(segment, size, outer, sent / mss);
+		if (tunnel == TUNNEL_UDP)
+			put_be16(segment + outer->l4 + 4, size - outer->l4);
+		fit_ip(segment, size, inner, sent / mss);
+		fit_tcp(segment + inner->l4, size - inner->l4, sent,
+			part == left);
+		send_tagged(desc, segment, size);
+		sent += part;
+		left -= part;
+	}
+	return true;
+}
+
+static bool send_packet(const u8 *desc, u8 *packet, size_t len)
+{
+	u32 word = get_le32(desc + DESC_INNER);
+	struct headers outer = locate(get_le32(desc + DESC_OUTER), 0);
+	struct headers inner = locate(word, outer.end);
+	enum l4_type type = bits(word, 3, 2);
+
+	if (word & INNER_TSO)
+		return type == L4_TCP &&
+		       send_segments(desc, packet, len, &outer, &inner);
+
+	if (len < NIC_ETH_HEADER || len > FRAME_MAX)
+		return false;
+	if (word & INNER_L4_CHECKSUM &&
+	    (inner.l4 > len ||
+	     !insert_checksum(type, packet + inner.l4, len - inner.l4)))
+		return false;
+	send_tagged(desc, packet, len);
+	return true;
+}
+
+void offload_transmit(const u8 *desc, u8 *packet, size_t len)
+{
+	if (!send_packet(desc, packet, len))
+		complain(
+			"a packet of %zu bytes does not fit its transmit descriptor, %s",
+			len, journal_words(desc, NIC_DESC_SIZE / 4));
+}

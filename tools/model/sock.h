@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Unix stream sockets. Failure to set one up is fatal. */
+#ifndef SOCK_H
+#define SOCK_H
+
+/* Calls @attach with each connection. @path is removed at exit. */
+void sock_serve(const char *path, void (*attach)(int fd));
+
+int sock_connect(const char *path);
+
+#endif
