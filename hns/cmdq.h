@@ -3,6 +3,7 @@
 #ifndef HR_CMDQ_H
 #define HR_CMDQ_H
 
+#include "hw/field.h"
 #include "hw/fw.h"
 
 struct hr_dev;

@@ -10,6 +10,7 @@
 #ifndef HR_MBOX_H
 #define HR_MBOX_H
 
+#include "hw/field.h"
 #include "hw/fw.h"
 
 struct hr_dev;

@@ -1,0 +1,317 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The firmware's interface: registers, commands and mailbox operations.
+ * The decoder includes this file too, with an HR_FIELD() of its own.
+ */
+#ifndef HR_HW_FW_H
+#define HR_HW_FW_H
+
+#include <linux/types.h>
+
+/* clang-format off */
+
+/* Offsets in BAR 2 */
+#define HR_REG_EQ_DOORBELL	0x00238
+#define HR_REG_CMDQ_ADDR_LO	0x07000
+#define HR_REG_CMDQ_ADDR_HI	0x07004
+#define HR_REG_CMDQ_DEPTH	0x07008	/* in units of 8 descriptors */
+#define HR_REG_CMDQ_HEAD	0x07010
+#define HR_REG_CMDQ_TAIL	0x07014
+#define HR_REG_ALARM_CONFIG	0x13000
+#define HR_REG_ALARM_STATUS	0x13004	/* write 1 to clear */
+#define HR_REG_ALARM_ENABLE	0x13008
+#define HR_REG_EQ_ENABLE(eqn)	(0x1300c + 4 * (eqn))
+
+#define HR_ALARM_AEQ_OVERFLOW	0x1
+
+/* A command is a chain of these, which the firmware answers in place. */
+struct hr_cmd {
+	__le16 opcode;
+	__le16 flags;
+	__le16 status;
+	__le16 rsvd;
+	__le32 data[6];
+};
+
+/* Bits are numbered from the start of the data. */
+#define HR_CMD_FIELD(hi, lo)	HR_FIELD(struct hr_cmd, 64 + (hi), 64 + (lo))
+
+enum hr_cmd_flag {
+	HR_CMD_FLAG_IN			= 0x01,
+	HR_CMD_FLAG_OUT			= 0x02,
+	HR_CMD_FLAG_NEXT		= 0x04,
+	HR_CMD_FLAG_READ		= 0x08,
+};
+
+enum hr_cmd_status {
+	HR_CMD_STATUS_OK		= 0,
+	HR_CMD_STATUS_DENIED		= 1,
+	HR_CMD_STATUS_UNKNOWN		= 2,
+	HR_CMD_STATUS_QUEUE_FULL	= 3,
+	HR_CMD_STATUS_BAD_CHAIN		= 4,
+	HR_CMD_STATUS_NOT_RUN		= 5,
+	HR_CMD_STATUS_BAD_PARAM		= 6,
+	HR_CMD_STATUS_BAD_RESULT	= 7,
+	HR_CMD_STATUS_TIMEOUT		= 8,
+	HR_CMD_STATUS_LINK_ERR		= 9,
+	HR_CMD_STATUS_BAD_INFO		= 10,
+	HR_CMD_STATUS_INVALID		= 11,
+};
+
+enum hr_cmd_opcode {
+	HR_CMD_QUERY_FW_VERSION		= 0x0001,
+	HR_CMD_SWITCH			= 0x1033,
+	HR_CMD_QUERY_HW_VERSION		= 0x8000,
+	HR_CMD_SET_GLOBALS		= 0x8001,
+	HR_CMD_QUERY_COUNTERS		= 0x8206,
+	HR_CMD_QUERY_SHARE		= 0x8400,
+	HR_CMD_SET_SHARE		= 0x8401,
+	HR_CMD_SET_LINK_TABLE		= 0x8403,
+	HR_CMD_QUERY_TIMERS		= 0x8406,
+	HR_CMD_QUERY_FUNCTIONS		= 0x8407,
+	HR_CMD_QUERY_CAPS		= 0x8408,
+	HR_CMD_SET_ENTRY_SIZE		= 0x8409,
+	HR_CMD_SET_SGID			= 0x8500,
+	HR_CMD_SET_SMAC			= 0x8501,
+	HR_CMD_POST_MBOX		= 0x8504,
+	HR_CMD_QUERY_MBOX		= 0x8505,
+	HR_CMD_SET_PAGING		= 0x8506,
+	HR_CMD_CLEAR_FUNCTION		= 0x8508,
+	HR_CMD_SCC_CLEAR		= 0x8509,
+	HR_CMD_SCC_QUERY		= 0x850a,
+	HR_CMD_SCC_RESET		= 0x850b,
+	HR_CMD_CLEAR_DOORBELLS		= 0x850d,
+	HR_CMD_SET_GMV			= 0x850f,
+	HR_CMD_MAP_GMV			= 0x8510,
+};
+
+/* To a MAP or UNMAP operation, add the level of the table: 0 is the root. */
+enum hr_mbox_op {
+	HR_MBOX_MAP_QPC			= 0x00,
+	HR_MBOX_UNMAP_QPC		= 0x08,
+	HR_MBOX_CREATE_MPT		= 0x0d,
+	HR_MBOX_DESTROY_MPT		= 0x0f,
+	HR_MBOX_MAP_CQC			= 0x10,
+	HR_MBOX_CREATE_CQC		= 0x16,
+	HR_MBOX_DESTROY_CQC		= 0x17,
+	HR_MBOX_UNMAP_CQC		= 0x18,
+	HR_MBOX_MAP_MPT			= 0x20,
+	HR_MBOX_MAP_CQ_TIMER		= 0x23,
+	HR_MBOX_UNMAP_MPT		= 0x28,
+	HR_MBOX_MAP_SRQC		= 0x30,
+	HR_MBOX_MAP_QP_TIMER		= 0x33,
+	HR_MBOX_UNMAP_SRQC		= 0x38,
+	HR_MBOX_MODIFY_QPC		= 0x41,
+	HR_MBOX_QUERY_QPC		= 0x42,
+	HR_MBOX_MODIFY_CQC		= 0x52,
+	HR_MBOX_QUERY_CQC		= 0x53,
+	HR_MBOX_QUERY_MPT		= 0x62,
+	HR_MBOX_CREATE_SRQC		= 0x70,
+	HR_MBOX_MODIFY_SRQC		= 0x72,
+	HR_MBOX_QUERY_SRQC		= 0x73,
+	HR_MBOX_DESTROY_SRQC		= 0x74,
+	HR_MBOX_CREATE_AEQC		= 0x80,
+	HR_MBOX_DESTROY_AEQC		= 0x83,
+	HR_MBOX_CREATE_CEQC		= 0x90,
+	HR_MBOX_DESTROY_CEQC		= 0x93,
+	HR_MBOX_QUERY_SCCC		= 0xa2,
+	HR_MBOX_MAP_SCCC		= 0xa5,
+};
+
+/* HR_CMD_POST_MBOX */
+#define HR_POST_IN			HR_CMD_FIELD(63, 0)
+#define HR_POST_OUT			HR_CMD_FIELD(127, 64)
+#define HR_POST_OP			HR_CMD_FIELD(135, 128)
+#define HR_POST_TAG			HR_CMD_FIELD(159, 136)
+#define HR_POST_TOKEN			HR_CMD_FIELD(175, 160)
+#define HR_POST_EVENT			HR_CMD_FIELD(176, 176)
+
+#define HR_POST_TOKEN_POLLED		0xffff
+
+/* HR_CMD_QUERY_MBOX */
+#define HR_MAILBOX_STATUS		HR_CMD_FIELD(7, 0)
+#define HR_MAILBOX_BUSY			HR_CMD_FIELD(31, 31)
+
+#define HR_MAILBOX_SUCCESS		1
+
+/* HR_CMD_QUERY_FW_VERSION, _HW_VERSION, _FUNCTIONS and _TIMERS */
+#define HR_FW_VERSION			HR_CMD_FIELD(31, 0)
+#define HR_HW_VERSION			HR_CMD_FIELD(31, 16)
+#define HR_FUNCTIONS_COUNT		HR_CMD_FIELD(31, 0)
+#define HR_FUNCTIONS_MAC_ID		HR_CMD_FIELD(63, 32)
+#define HR_TIMERS_QP_PAGES		HR_CMD_FIELD(60, 48)
+#define HR_TIMERS_CQ_PAGES		HR_CMD_FIELD(91, 80)
+
+/* HR_CMD_SET_GLOBALS */
+#define HR_GLOBALS_TICK			HR_CMD_FIELD(9, 0) /* ns, less 1 */
+#define HR_GLOBALS_UDP_PORT		HR_CMD_FIELD(31, 16)
+
+/* HR_CMD_SWITCH */
+#define HR_SWITCH_ROCE			HR_CMD_FIELD(0, 0)
+#define HR_SWITCH_FUNCTION		HR_CMD_FIELD(42, 35)
+#define HR_SWITCH_LOOPBACK		HR_CMD_FIELD(65, 65)
+#define HR_SWITCH_LOCAL_LOOPBACK	HR_CMD_FIELD(66, 66)
+#define HR_SWITCH_DEST_OVERRIDE		HR_CMD_FIELD(67, 67)
+
+/* HR_CMD_QUERY_CAPS: the digit is the descriptor. HIP08 has five. */
+#define HR_CAPS0_ACK_DELAY		HR_CMD_FIELD(15, 8)
+#define HR_CAPS0_SEND_SGE		HR_CMD_FIELD(31, 16)
+#define HR_CAPS0_INLINE			HR_CMD_FIELD(47, 32)
+#define HR_CAPS0_RECV_SGE		HR_CMD_FIELD(63, 48)
+#define HR_CAPS0_SRQ_SGE		HR_CMD_FIELD(143, 128)
+#define HR_CAPS0_ASYNC_VECTORS		HR_CMD_FIELD(151, 144)
+#define HR_CAPS0_MISC_VECTORS		HR_CMD_FIELD(159, 152)
+#define HR_CAPS0_SEND_WQE_SIZE		HR_CMD_FIELD(167, 160)
+#define HR_CAPS0_RECV_WQE_SIZE		HR_CMD_FIELD(175, 168)
+#define HR_CAPS0_CQE_SIZE		HR_CMD_FIELD(191, 184)
+
+#define HR_CAPS1_MPT_SIZE		HR_CMD_FIELD(7, 0)
+#define HR_CAPS1_IRRL_SIZE		HR_CMD_FIELD(15, 8)
+#define HR_CAPS1_TRRL_SIZE		HR_CMD_FIELD(23, 16)
+#define HR_CAPS1_CQC_SIZE		HR_CMD_FIELD(31, 24)
+#define HR_CAPS1_SRQC_SIZE		HR_CMD_FIELD(39, 32)
+#define HR_CAPS1_SRQ_INDEX_SIZE		HR_CMD_FIELD(47, 40)
+#define HR_CAPS1_SCCC_SIZE		HR_CMD_FIELD(55, 48)
+#define HR_CAPS1_MTU			HR_CMD_FIELD(63, 56)
+#define HR_CAPS1_QPC_SIZE		HR_CMD_FIELD(79, 64)
+#define HR_CAPS1_MIN_CQES		HR_CMD_FIELD(119, 112)
+#define HR_CAPS1_MIN_WQES		HR_CMD_FIELD(127, 120)
+#define HR_CAPS1_PAGE_SIZES		HR_CMD_FIELD(159, 128)
+#define HR_CAPS1_PKEYS			HR_CMD_FIELD(167, 160)
+#define HR_CAPS1_PHYS_UARS		HR_CMD_FIELD(175, 168)
+#define HR_CAPS1_CONTEXT_HOPS		HR_CMD_FIELD(183, 176)
+#define HR_CAPS1_QUEUE_HOPS		HR_CMD_FIELD(191, 184)
+
+#define HR_CAPS_CONTIGUOUS		0xff /* as a number of hops */
+
+#define HR_CAPS2_LOG_PDS		HR_CMD_FIELD(19, 0)
+#define HR_CAPS2_FLAGS			HR_CMD_FIELD(31, 20)
+#define HR_CAPS2_LOG_CQS		HR_CMD_FIELD(51, 32)
+#define HR_CAPS2_GIDS			HR_CMD_FIELD(60, 52)
+#define HR_CAPS2_LOG_CQES		HR_CMD_FIELD(86, 64)
+#define HR_CAPS2_LOG_XRCDS		HR_CMD_FIELD(91, 87)
+#define HR_CAPS2_LOG_MRS		HR_CMD_FIELD(115, 96)
+#define HR_CAPS2_LOG_QPS		HR_CMD_FIELD(147, 128)
+#define HR_CAPS2_RD_ATOMIC		HR_CMD_FIELD(155, 148)
+#define HR_CAPS2_LOG_WQES		HR_CMD_FIELD(175, 160)
+
+#define HR_CAPS3_LOG_SRQS		HR_CMD_FIELD(19, 0)
+#define HR_CAPS3_RQ_HOPS		HR_CMD_FIELD(21, 20)
+#define HR_CAPS3_SGE_HOPS		HR_CMD_FIELD(23, 22)
+#define HR_CAPS3_SQ_HOPS		HR_CMD_FIELD(25, 24)
+#define HR_CAPS3_CONG_TYPES		HR_CMD_FIELD(29, 26)
+#define HR_CAPS3_LOG_SRQ_WQES		HR_CMD_FIELD(47, 32)
+#define HR_CAPS3_MORE_FLAGS		HR_CMD_FIELD(63, 48)
+#define HR_CAPS3_LOG_CEQ_DEPTH		HR_CMD_FIELD(85, 64)
+#define HR_CAPS3_COMP_VECTORS		HR_CMD_FIELD(95, 86)
+#define HR_CAPS3_LOG_AEQ_DEPTH		HR_CMD_FIELD(117, 96)
+#define HR_CAPS3_CONG_DEFAULT		HR_CMD_FIELD(127, 122)
+#define HR_CAPS3_RESERVED_PDS		HR_CMD_FIELD(147, 128)
+#define HR_CAPS3_LOG_UARS		HR_CMD_FIELD(155, 148)
+#define HR_CAPS3_RESERVED_QPS		HR_CMD_FIELD(179, 160)
+#define HR_CAPS3_RESERVED_UARS		HR_CMD_FIELD(187, 180)
+
+#define HR_CAPS4_RESERVED_MRS		HR_CMD_FIELD(19, 0)
+#define HR_CAPS4_LOG_RRL_CHUNK		HR_CMD_FIELD(31, 20)
+#define HR_CAPS4_RESERVED_CQS		HR_CMD_FIELD(51, 32)
+#define HR_CAPS4_RESERVED_XRCDS		HR_CMD_FIELD(63, 52)
+#define HR_CAPS4_RESERVED_SRQS		HR_CMD_FIELD(83, 64)
+#define HR_CAPS4_RESERVED_LKEY		HR_CMD_FIELD(115, 96)
+
+#define HR_CAPS5_ACK_REQ_LEN		HR_CMD_FIELD(31, 0)
+
+/*
+ * HR_CMD_QUERY_SHARE and HR_CMD_SET_SHARE: a function's part of each table of
+ * registers, as its first entry and their number. The digit is the descriptor.
+ */
+#define HR_SHARE0_FUNCTION		HR_CMD_FIELD(7, 0)
+#define HR_SHARE0_QPC_FIRST		HR_CMD_FIELD(42, 32)
+#define HR_SHARE0_QPC			HR_CMD_FIELD(59, 48)
+#define HR_SHARE0_SRQC_FIRST		HR_CMD_FIELD(72, 64)
+#define HR_SHARE0_SRQC			HR_CMD_FIELD(89, 80)
+#define HR_SHARE0_CQC_FIRST		HR_CMD_FIELD(104, 96)
+#define HR_SHARE0_CQC			HR_CMD_FIELD(121, 112)
+#define HR_SHARE0_MPT_FIRST		HR_CMD_FIELD(136, 128)
+#define HR_SHARE0_MPT			HR_CMD_FIELD(153, 144)
+#define HR_SHARE0_EQC_FIRST		HR_CMD_FIELD(168, 160)
+#define HR_SHARE0_EQC			HR_CMD_FIELD(185, 176)
+
+#define HR_SHARE1_SMAC_FIRST		HR_CMD_FIELD(39, 32)
+#define HR_SHARE1_SMAC			HR_CMD_FIELD(48, 40)
+#define HR_SHARE1_SGID_FIRST		HR_CMD_FIELD(71, 64)
+#define HR_SHARE1_SGID			HR_CMD_FIELD(80, 72)
+#define HR_SHARE1_SL_FIRST		HR_CMD_FIELD(105, 96)
+#define HR_SHARE1_SL_QUERY		HR_CMD_FIELD(122, 112)
+#define HR_SHARE1_SL_SET		HR_CMD_FIELD(115, 112)
+#define HR_SHARE1_SCCC_FIRST		HR_CMD_FIELD(136, 128)
+#define HR_SHARE1_SCCC			HR_CMD_FIELD(145, 137)
+#define HR_SHARE1_GMV_FIRST		HR_CMD_FIELD(167, 160)
+#define HR_SHARE1_GMV_QUERY		HR_CMD_FIELD(176, 168)
+#define HR_SHARE1_GMV_SET		HR_CMD_FIELD(184, 176)
+
+/* HR_CMD_SET_PAGING: one such word for each of QPC, SRQC, CQC, MPT and SCCC */
+struct hr_cmd_paging {
+	__le32 word;
+};
+
+#define HR_PAGING_TABLE_SHIFT		HR_FIELD(struct hr_cmd_paging, 3, 0)
+#define HR_PAGING_PAGE_SHIFT		HR_FIELD(struct hr_cmd_paging, 7, 4)
+#define HR_PAGING_HOPS			HR_FIELD(struct hr_cmd_paging, 9, 8)
+
+/* HR_CMD_SET_ENTRY_SIZE */
+#define HR_ENTRY_SIZE_TABLE		HR_CMD_FIELD(31, 0)
+#define HR_ENTRY_SIZE_BYTES		HR_CMD_FIELD(191, 160)
+
+#define HR_ENTRY_SIZE_OF_QPC		1
+#define HR_ENTRY_SIZE_OF_SCCC		2
+
+/* HR_CMD_MAP_GMV. Here and below, a frame is an address in units of 4 KiB. */
+#define HR_MAP_GMV_FRAME		HR_CMD_FIELD(51, 0)
+#define HR_MAP_GMV_INDEX		HR_CMD_FIELD(95, 64)
+
+#define HR_GMV_ENTRY_SIZE		32
+
+/* HR_CMD_SET_LINK_TABLE: the digit is the descriptor. */
+#define HR_LINKS0_ADDR			HR_CMD_FIELD(63, 0)
+#define HR_LINKS0_COUNT			HR_CMD_FIELD(76, 64)
+#define HR_LINKS0_PAGE_SHIFT		HR_CMD_FIELD(83, 80)
+#define HR_LINKS0_INIT			HR_CMD_FIELD(84, 84)
+#define HR_LINKS0_HEAD_FRAME		HR_CMD_FIELD(147, 96)
+#define HR_LINKS0_HEAD_NEXT		HR_CMD_FIELD(159, 148)
+#define HR_LINKS1_TAIL_FRAME		HR_CMD_FIELD(63, 0)
+#define HR_LINKS1_TAIL			HR_CMD_FIELD(75, 64)
+
+struct hr_link {
+	__le32 word[2];
+};
+
+#define HR_LINK_FRAME			HR_FIELD(struct hr_link, 51, 0)
+#define HR_LINK_NEXT			HR_FIELD(struct hr_link, 63, 52)
+
+/* HR_CMD_CLEAR_FUNCTION: write to start, read to see whether it has ended. */
+#define HR_CLEAR_FUNCTION		HR_CMD_FIELD(31, 0)
+#define HR_CLEAR_DONE			HR_CMD_FIELD(32, 32)
+
+/* An event queue's context */
+struct hr_eqc {
+	__le32 word[16];
+};
+
+#define HR_EQC_STATE			HR_FIELD(struct hr_eqc,   1,   0)
+#define HR_EQC_HOPS			HR_FIELD(struct hr_eqc,   3,   2)
+#define HR_EQC_ARM			HR_FIELD(struct hr_eqc,   7,   6)
+#define HR_EQC_EQN			HR_FIELD(struct hr_eqc,  15,   8)
+#define HR_EQC_TABLE_SHIFT		HR_FIELD(struct hr_eqc,  35,  32)
+#define HR_EQC_PAGE_SHIFT		HR_FIELD(struct hr_eqc,  39,  36)
+#define HR_EQC_ROOT			HR_FIELD(struct hr_eqc, 188, 128) /* / 8 */
+#define HR_EQC_LOG_DEPTH		HR_FIELD(struct hr_eqc, 199, 192)
+#define HR_EQC_FRAME			HR_FIELD(struct hr_eqc, 259, 208)
+#define HR_EQC_NEXT_FRAME		HR_FIELD(struct hr_eqc, 339, 288)
+#define HR_EQC_LONG_ENTRIES		HR_FIELD(struct hr_eqc, 341, 340)
+
+#define HR_EQC_STATE_VALID		1
+#define HR_EQC_ARM_ALWAYS		3
+
+/* clang-format on */
+
+#endif
