@@ -1,0 +1,114 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The rig's commands other than run. Each one's docstring is its help."""
+
+import argparse
+import os
+import sys
+from pathlib import Path
+from typing import Callable
+
+from . import host, kbuild as building, modules, qemu, rootfs, toolchain
+from .base import CACHE, TOP, RigError
+from .kernel import GUESTS, KERNELS, Kernel
+
+Command = Callable[[list[str]], int]
+
+
+def _parser(command: Command) -> argparse.ArgumentParser:
+    return argparse.ArgumentParser(prog=f"tools/vm/{command.__name__}", allow_abbrev=False,
+                                   description=command.__doc__)
+
+
+def _in_toolchain(words: list[str]) -> int:
+    here = Path.cwd()
+    if len(here.parts) == 1 or here.parts[1] in ("usr", "etc", "proc", "dev"):
+        raise RigError(f"{here} would hide the toolchain's own; run this from another folder")
+    command = toolchain.sandbox(words, here, read={str(CACHE): CACHE},
+                                write={str(TOP): TOP, str(here): here})
+    os.execvp(command[0], command)
+
+
+def setup(words: list[str]) -> int:
+    """Install the host's packages, and fill the cache for these kernels (default: all)."""
+    parser = _parser(setup)
+    parser.add_argument("kernels", nargs="*", metavar="KERNEL", help=", ".join(KERNELS))
+    names = parser.parse_args(words).kernels
+    for name in set(names) - set(KERNELS):
+        parser.error(f"no kernel '{name}'; there are {', '.join(KERNELS)}")
+    host.install("rig" if names else "*")
+    toolchain.root()
+    toolchain.sparse()
+    qemu.fetch()
+    for kernel in (KERNELS[name] for name in names or KERNELS):
+        _ = kernel.folder
+        if kernel.name in GUESTS:
+            rootfs.build(kernel.user_space, kernel.arch)
+            modules.build(kernel)
+    return 0
+
+
+def kbuild(words: list[str]) -> int:
+    """Build the external module in DIR for a guest. The checkout's own hns/ is built,
+    with trace/, in OUT/hns (default: build/vm/RELEASE/hns)."""
+    parser = _parser(kbuild)
+    parser.add_argument("--kernel", choices=KERNELS, default="latest")
+    parser.add_argument("--out", type=Path, help="build in a copy of DIR, made here")
+    parser.add_argument("folder", type=Path, metavar="DIR")
+    parser.add_argument("make", nargs=argparse.REMAINDER, help="arguments for make")
+    args = parser.parse_args(words)
+    kernel, folder = KERNELS[args.kernel], args.folder.resolve()
+    out = args.out and args.out.resolve()
+    if folder == TOP / "hns":
+        if out == TOP:
+            parser.error("OUT must not be the checkout")
+        building.driver(kernel, out or building.driver_folder(kernel), args.make)
+    else:
+        building.module(kernel, folder, out or folder, args.make)
+    return 0
+
+
+def cc(words: list[str]) -> int:
+    """Run gcc for a guest, against its libraries. Other arguments go to gcc, which sees
+    the current folder and the checkout."""
+    parser = _parser(cc)
+    parser.add_argument("--kernel", choices=GUESTS, default="latest")
+    args, rest = parser.parse_known_args(words)
+    kernel = GUESTS[args.kernel]
+    tree = rootfs.build(kernel.user_space, kernel.arch) / "tree"
+    libraries = tree / "usr/lib" / kernel.compiler.partition("-gcc")[0]
+    # The cross compiler would prefer its own C library, which may be newer than the guest's.
+    return _in_toolchain(["ccache", kernel.compiler, f"--sysroot={tree}", f"-B{libraries}",
+                          f"-Wl,-rpath-link={libraries}", *rest])
+
+
+def tool(words: list[str]) -> int:
+    """Run COMMAND in the Debian 13 toolchain. It sees the current folder, the checkout
+    and, read-only, the cache; it has no network."""
+    parser = _parser(tool)
+    parser.add_argument("command", metavar="COMMAND")
+    parser.add_argument("arguments", nargs=argparse.REMAINDER)
+    parser.parse_args(words[:1])
+    return _in_toolchain(words)
+
+
+PATHS: dict[str, Callable[[Kernel], object]] = {
+    "headers": lambda kernel: kernel.headers,
+    "source": lambda kernel: kernel.source.tree,
+    "tarball": lambda kernel: kernel.source.tarball,
+    "hnae3": lambda kernel: kernel.source.hnae3,
+    "modules": lambda kernel: kernel.modules,
+    "root": lambda kernel: rootfs.build(kernel.user_space, kernel.arch) / "tree",
+    "driver": lambda kernel: building.driver_folder(kernel) / "hns" / building.DRIVER,
+    "release": lambda kernel: kernel.release,
+    "version": lambda kernel: kernel.source.version,
+}
+
+
+def path(words: list[str]) -> int:
+    """Print where a part of a kernel is, setting it up if need be, or its release or version."""
+    parser = _parser(path)
+    parser.add_argument("kernel", choices=KERNELS)
+    parser.add_argument("what", choices=PATHS)
+    args = parser.parse_args(words)
+    sys.stdout.write(f"{PATHS[args.what](KERNELS[args.kernel])}\n")
+    return 0

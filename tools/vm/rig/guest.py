@@ -1,0 +1,126 @@
+# SPDX-License-Identifier: GPL-2.0
+"""One guest: the files that it boots from, its QEMU, and the talk with its init.
+
+On the "control" port, init says "ready", waits for "go", runs the command,
+says "status N", waits for "end", checks for leaks, says "done", and
+powers off at "off". It may say "failed WHY" instead of "ready".
+"""
+
+import re
+import shlex
+import shutil
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO, Sequence
+
+from . import initramfs, kbuild, modules, rootfs
+from .base import HERE, TOP, RigError
+from .kernel import Kernel
+from .loop import Lines, Loop, Sink
+from .qemu import CommandLine
+from .verdict import KERNEL_REPORT, Findings, excerpt
+
+
+@dataclass(frozen=True)
+class Spec:
+    name: str
+    number: int  # The last byte of its addresses.
+    kernel: Kernel
+    driver: str
+    hw: str
+    devices: int
+    command: str
+    cpus: int
+    memory: int
+    icount: bool
+
+    def mac(self, device: int) -> str:
+        return f"02:00:00:00:{device:02x}:{self.number:02x}"
+
+
+def prepare(spec: Spec, scratch: Path, share: Path) -> CommandLine:
+    """Set up and build what the guest needs. Return its command line, less ports and devices."""
+    kernel = spec.kernel
+    root = rootfs.build(kernel.user_space, kernel.arch)
+    module_set = modules.build(kernel)
+
+    stage = scratch / spec.name
+    extra = stage / "extra"
+    shutil.copytree(module_set / "boot", stage / "modules")
+    shutil.copytree(HERE / "guest/bin", extra / "usr/local/bin")
+    shutil.copy(root / "tree/bin/busybox", stage)
+    shutil.copy(HERE / "guest/mount-root", stage / "init")
+    shutil.copy(HERE / "guest/init", extra)
+    if spec.driver == "ours":
+        kbuild.install_driver(kernel, extra)
+    settings = {"NAME": spec.name, "NUMBER": spec.number, "KERNEL": kernel.name,
+                "DRIVER": spec.driver, "HW": spec.hw, "DEVICES": spec.devices}
+    (extra / "etc/vm").mkdir(parents=True)
+    (extra / "etc/vm/settings").write_text("".join(
+        f"export VM_{name}={shlex.quote(str(value))}\n" for name, value in settings.items()))
+    (extra / "etc/vm/command").write_text(spec.command, errors="surrogateescape")
+    initramfs.pack(stage, stage.with_suffix(".cpio"))
+
+    line = CommandLine(kernel, stage.with_suffix(".cpio"), spec.cpus, spec.memory, spec.icount)
+    line.disk("root", root / "image")
+    line.disk("modules", module_set / "image")
+    line.folder("src", TOP, writable=False)
+    line.folder("share", share, writable=True)
+    return line
+
+
+def _forward(stream: BinaryIO) -> Sink:
+    return lambda data: (stream.write(data), stream.flush())
+
+
+class Guest:
+    def __init__(self, loop: Loop, name: str, line: CommandLine, logs: Path,
+                 allowed: Sequence[re.Pattern[str]]):
+        self.name = name
+        self.ready = False
+        self.status: int | None = None
+        self.done = False
+        self.trouble = ""
+        self.findings = Findings(f"the {name}'s kernel warned", logs / f"{name}.log",
+                                 KERNEL_REPORT, allowed)
+        self.qemu_log = logs / f"{name}-qemu.log"
+
+        self.control, fd = loop.channel(Lines(self.qemu_log, self._hear))
+        line.port("control", fd)
+        line.console(loop.channel(Lines(self.findings.log, self.findings.look))[1])
+        line.port("stdout", loop.channel(_forward(sys.stdout.buffer))[1])
+        line.port("stderr", loop.channel(_forward(sys.stderr.buffer))[1])
+        self.qemu_log.write_text(shlex.join(map(str, line.finish())) + "\n")
+        self.process = loop.spawn(line.finish(), Lines(self.qemu_log, self._hear_qemu), line.fds)
+
+    def _hear(self, line: str) -> None:
+        word, _, rest = line.partition(" ")
+        if word == "ready":
+            self.ready = True
+        elif word == "status":
+            self.status = int(rest)
+        elif word == "done":
+            self.done = True
+        else:
+            self.trouble = rest
+
+    def _hear_qemu(self, line: str) -> None:
+        print(line, file=sys.stderr, flush=True)
+
+    def tell(self, word: str) -> None:
+        self.control.sendall(f"{word}\n".encode())
+
+    def check(self, loop: Loop) -> None:
+        """Raise an error if the guest has failed to start, or has died."""
+        if self.process.poll() is not None:
+            while loop.poll(0):
+                pass
+            if not self.done and not self.trouble:
+                self.trouble = f"QEMU ended early, with status {self.process.returncode}"
+        if self.trouble:
+            raise RigError(f"the {self.name} failed: {self.trouble}{self.last_words()}")
+
+    def last_words(self) -> str:
+        """Return the end of the kernel's log, unless a warning will be shown instead."""
+        return "" if self.findings.lines else excerpt(self.findings.log)

@@ -1,0 +1,42 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Build the device model, and run one for each of a guest's devices."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+from typing import Sequence
+
+from .base import JOBS, TOP, RigError, Word
+from .cache import locked
+from .loop import Lines, Loop
+from .verdict import COMPLAINT, Findings
+
+PROGRAM = "build/hns-model"
+
+
+def build() -> None:
+    with locked(TOP / "build/vm/model.lock", "building the model"):
+        if subprocess.call(["make", "-s", f"-j{JOBS}", "-C", TOP, PROGRAM], stdout=2):
+            raise RigError("cannot build the model; the messages above say why")
+
+
+class Model:
+    def __init__(self, loop: Loop, name: str, sockets: Path, logs: Path, args: Sequence[Word],
+                 allowed: Sequence[re.Pattern[str]]):
+        self.name = name
+        self.socket = sockets / f"{name}.sock"
+        self.control = sockets / f"{name}.control"
+        self.findings = Findings(f"{name} complained", logs / f"{name}.log", COMPLAINT, allowed)
+        self.process = loop.spawn(
+            [TOP / PROGRAM, "--socket", self.socket, "--control", self.control, *args],
+            Lines(self.findings.log, self._line))
+
+    def _line(self, line: str) -> None:
+        print(line, file=sys.stderr, flush=True)
+        self.findings.look(line)
+
+    def check(self) -> None:
+        if status := self.process.poll():
+            how = f"status {status}" if status > 0 else f"signal {-status}"
+            raise RigError(f"{self.name} ended with {how}")

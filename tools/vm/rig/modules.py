@@ -1,0 +1,75 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The part of a kernel's modules that guests get, uncompressed so that they load fast."""
+
+import lzma
+import re
+import shutil
+from pathlib import Path
+
+from . import rootfs, toolchain
+from .base import Word
+from .cache import Work, step
+from .kernel import Kernel
+
+# What the initramfs needs to mount the root.
+BOOT = ("virtio_pci", "virtio_blk", "virtio_console", "erofs", "overlay", "9pnet_virtio", "9p")
+WANTED = re.compile(r"""kernel/(
+    crypto/ | lib/ | arch/ | fs/(configfs|ext4)/ | net/(8021q|bridge|sched|sunrpc|rds|smc)/
+    | drivers/(nvme | infiniband/(core|ulp|sw|hw/hns))/ | drivers/block/(brd|loop|null_blk)
+    | drivers/net/(ethernet/hisilicon/hns3|bonding|dummy|macvlan|tun|veth|virtio_net))""", re.X)
+
+
+def _name(path: Path | str) -> str:
+    return Path(path).name.partition(".")[0].replace("-", "_")
+
+
+def _copy(name: str, files: dict[str, Path], old: Path, new: Path, order: list[Path]) -> None:
+    """Copy a module unless it is built in, and add it to order after its dependencies."""
+    if name not in files:
+        return
+    path = files[name]
+    target = new / str(path.relative_to(old)).removesuffix(".xz")
+    if target in order:
+        return
+    data = lzma.decompress(path.read_bytes()) if path.suffix == ".xz" else path.read_bytes()
+    for needs in re.findall(rb"(?:\0depends=|\0softdep=pre: )([-\w, ]*)\0", data):
+        for need in re.findall(r"[-\w]+", needs.decode()):
+            _copy(_name(need), files, old, new, order)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    target.write_bytes(data)
+    order.append(target)
+
+
+def build(kernel: Kernel) -> Path:
+    """Return a folder of tree, image, and boot, whose modules load in the order of their names."""
+
+    def select(work: Work) -> None:
+        old, new = kernel.modules, work.folder / "tree/usr/lib/modules" / kernel.release
+        files = {_name(path): path for path in sorted(old.glob("kernel/**/*.ko*"))}
+        order: list[Path] = []
+        for name in BOOT:
+            _copy(name, files, old, new, order)
+        (work.folder / "boot").mkdir()
+        for number, path in enumerate(order):
+            (work.folder / f"boot/{number:02}-{path.name}").hardlink_to(path)
+        for name, path in files.items():
+            if WANTED.match(str(path.relative_to(old))):
+                _copy(name, files, old, new, order)
+        for name in ("modules.builtin", "modules.builtin.modinfo", "modules.order"):
+            shutil.copy(old / name, new)
+        (new / "updates").mkdir()
+        work.run(toolchain.sandbox(["depmod", "-b", "/work/tree/usr", kernel.release],
+                                   write={"/work": work.folder}))
+        rootfs.make_image(work, "tree")
+
+    return step(f"modules-{kernel.release}", f"the modules of {kernel.release}",
+                (kernel.folder.name, BOOT, WANTED.pattern), select)
+
+
+def depmod(kernel: Kernel, base: Path) -> list[Word]:
+    """Return the command that indexes base/lib/modules/RELEASE/updates with the guest's modules."""
+    place = f"lib/modules/{kernel.release}"
+    return toolchain.sandbox(
+        ["depmod", "-b", "/base", "-o", "/work", kernel.release], write={"/work": base},
+        read={"/base": build(kernel) / "tree/usr",
+              f"/base/{place}/updates": base / place / "updates"})

@@ -1,0 +1,156 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Run COMMAND in a guest whose driver is loaded and whose port is up as 192.0.2.1/24.
+
+The exit status is COMMAND's; or 124 after a time-out; or 125 after a kernel
+warning, a complaint of the model, or a failure to start.
+"""
+
+import argparse
+import dataclasses
+import re
+import shlex
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Callable
+
+from .base import CACHE, RigError, say
+from .guest import Spec
+from .kernel import GUESTS
+from .session import Plan, Session
+
+
+def _between(low: int, high: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if not text.isdecimal() or not low <= int(text) <= high:
+            raise argparse.ArgumentTypeError(f"'{text}' is not a number from {low} to {high}")
+        return int(text)
+
+    return parse
+
+
+def _mebibytes(text: str) -> int:
+    match = re.fullmatch(r"(\d+)([MG]?)", text)
+    size = int(match[1]) << (10 if match[2] == "G" else 0) if match else 0
+    if size < 256:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a size of 256M or more, such as 4G")
+    return size
+
+
+def _regex(text: str) -> re.Pattern[str]:
+    try:
+        return re.compile(text)
+    except re.error as error:
+        raise argparse.ArgumentTypeError(f"'{text}' is no regular expression: {error}") from error
+
+
+def _path(kind: str, test: Callable[[Path], bool]) -> Callable[[str], Path]:
+    def parse(text: str) -> Path:
+        if not test(Path(text)):
+            raise argparse.ArgumentTypeError(f"'{text}' is not a {kind}")
+        return Path(text).resolve()
+
+    return parse
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="tools/vm/run", description=__doc__, allow_abbrev=False,
+                                     usage="%(prog)s [OPTION]... -- COMMAND...")
+    add = parser.add_argument
+    add("--kernel", choices=GUESTS, default="latest", help="default: latest")
+    add("--driver", choices=("ours", "mainline", "rxe", "none"), default="ours",
+        help="default: ours; rxe is Soft-RoCE on virtio-net, with no model")
+    add("--hw", choices=("hip09", "hip08"), default="hip09", help="default: hip09")
+    add("--share", type=_path("folder", Path.is_dir), metavar="DIR",
+        help="the command's folder, shared read-write (default: a temporary one)")
+    add("--cpus", type=_between(1, 8), default=1, metavar="N", help="default: 1")
+    add("--memory", type=_mebibytes, default="2G", metavar="SIZE", help="default: 2G")
+    add("--devices", type=_between(0, 8), default=1, metavar="N", help="default: 1")
+    add("--icount", action="store_true", help="make a guest nanosecond one instruction")
+    add("--timeout", type=_between(1, 10**6), default=600, metavar="SECONDS",
+        help="for the command, not counting set-up and boot (default: 600)")
+    add("--allow", type=_regex, action="append", default=[], metavar="REGEX",
+        help="an expected warning or complaint; may be repeated")
+    add("--logs", type=Path, metavar="DIR", help="keep the logs here, also after a success")
+    add("--model-arg", action="append", default=[], metavar="ARG",
+        help="an argument for the first model; may be repeated")
+    add("--pcap", type=_path("file in an existing folder", lambda path: path.parent.is_dir()),
+        metavar="FILE", help="capture the first port's frames")
+    add("--socket", type=_path("socket", Path.is_socket), metavar="PATH",
+        help="attach to a model that is already running")
+    add("--control", type=_path("socket", Path.is_socket), metavar="PATH",
+        help="that model's control socket, for vm-model")
+    add("--peer", choices=("ours", "mainline", "rxe"), help="start a second guest, 192.0.2.2")
+    add("--peer-kernel", choices=GUESTS, help="default: latest")
+    add("--peer-hw", choices=("hip09", "hip08"), help="default: as --hw")
+    add("--peer-command", metavar="SHELL", help="run this in the peer, beside COMMAND")
+    add("command", nargs="+", metavar="COMMAND")
+    return parser
+
+
+def _parse(words: list[str]) -> argparse.Namespace:
+    # argparse would take the value in "--model-arg --fault" for an option, and drop
+    # a "--" of the command's own.
+    ours, rest = [], iter(words)
+    for word in rest:
+        if word == "--":
+            break
+        ours.append(f"{word}={next(rest, '')}" if word in ("--model-arg", "--allow") else word)
+    command = list(rest)
+    parser = _parser()
+    args = parser.parse_args([*ours, "--", *command[:1]])
+    if args.command != command[:1]:
+        parser.error("put -- before the command")
+    args.command = command
+
+    own_model = args.devices and args.driver != "rxe" and not args.socket
+    for broken, message in (
+            (not args.peer and (args.peer_kernel or args.peer_hw or args.peer_command),
+             "--peer-kernel, --peer-hw and --peer-command need --peer"),
+            (args.control and not args.socket, "--control needs --socket"),
+            (args.socket and (args.peer or args.pcap or args.devices != 1 or args.driver == "rxe"),
+             "--socket excludes --peer, --pcap, --devices and --driver rxe"),
+            (args.driver == "rxe" and args.devices != 1, "--driver rxe has one device"),
+            (not args.devices and (args.peer or args.pcap), "--peer and --pcap need a device"),
+            (args.model_arg and not own_model, "--model-arg needs a model that the rig starts")):
+        if broken:
+            parser.error(message)
+    return args
+
+
+def _plan(args: argparse.Namespace, share: Path) -> Plan:
+    specs = [Spec("guest", 1, GUESTS[args.kernel], args.driver, args.hw, args.devices,
+                  f"exec {shlex.join(args.command)}", args.cpus, args.memory, args.icount)]
+    if args.peer:
+        specs.append(dataclasses.replace(
+            specs[0], name="peer", number=2, kernel=GUESTS[args.peer_kernel or "latest"],
+            driver=args.peer, hw=args.peer_hw or args.hw, devices=1,
+            command=args.peer_command or "", icount=False))
+    return Plan(specs, share, args.timeout, args.allow, args.model_arg, args.pcap, args.socket,
+                args.control)
+
+
+def main(words: list[str]) -> int:
+    args = _parse(words)
+    folder = args.logs or CACHE / "logs"
+    folder.mkdir(parents=True, exist_ok=True)
+    logs = args.logs or Path(tempfile.mkdtemp(prefix="run-", dir=folder))
+    for old in (*logs.glob("guest*.log"), *logs.glob("peer*.log")):
+        old.unlink()
+
+    status = 0
+    # In /tmp, since a socket's path must be short.
+    with tempfile.TemporaryDirectory(prefix="hns-vm-", dir="/tmp") as name:
+        scratch = Path(name)
+        (scratch / "share").mkdir()
+        try:
+            status = Session(_plan(args, args.share or scratch / "share"), scratch, logs).run()
+        except RigError as error:
+            say(str(error))
+            status = error.status
+        finally:
+            if status and any(logs.iterdir()):
+                say(f"status {status}; the logs are in {logs}")
+            elif not args.logs:
+                shutil.rmtree(logs)
+    return status
