@@ -9,6 +9,7 @@
 #include <linux/xarray.h>
 #include <rdma/ib_verbs.h>
 
+#include "../trace/args.h"
 #include "caps.h"
 #include "compat.h"
 
@@ -51,6 +52,7 @@ struct hr_nic {
 	int (*dscp_prio)(struct hnae3_handle *handle, u8 dscp, u8 *prio);
 	unsigned int first_vector;
 	unsigned int vectors;
+	bool in_reset_task; /* the probe is the last part of a reset */
 };
 
 /*
@@ -81,6 +83,7 @@ struct hr_dev {
 	struct pci_dev *pdev;
 	struct net_device *netdev;
 	struct hr_caps caps;
+	struct hr_trace_dev trace;
 
 	/* By number; the verbs layer stores and erases. */
 	struct xarray qps, cqs, srqs;

@@ -21,6 +21,9 @@ struct hr_mtr_region {
 	u32 npages;
 	u8 hops;
 	dma_addr_t page[2]; /* the first two; 0 for one that is not there */
+
+	u32 first_slot; /* in the root table */
+	u32 first_table;
 };
 
 struct hr_mtr {

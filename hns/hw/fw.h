@@ -265,6 +265,9 @@ struct hr_cmd_paging {
 #define HR_ENTRY_SIZE_OF_QPC		1
 #define HR_ENTRY_SIZE_OF_SCCC		2
 
+#define HR_HIP09_QPC_SIZE		512
+#define HR_HIP09_SCCC_SIZE		64
+
 /* HR_CMD_MAP_GMV. Here and below, a frame is an address in units of 4 KiB. */
 #define HR_MAP_GMV_FRAME		HR_CMD_FIELD(51, 0)
 #define HR_MAP_GMV_INDEX		HR_CMD_FIELD(95, 64)

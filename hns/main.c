@@ -1,0 +1,223 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * RoCE driver for HiSilicon HIP08 and HIP09.
+ *
+ * The hns3 NIC driver owns the PCI function, and lends us part of it as a
+ * client of its hnae3 framework. No other file knows that interface.
+ */
+#include <linux/delay.h>
+#include <linux/module.h>
+
+#include "hnae3.h"
+
+#include "port.h"
+#include "probe.h"
+#include "reset.h"
+
+/* Erratum: the engine needs this long to settle after a reset has ended. */
+#define HR_RESET_SETTLE_MS 100
+
+/* Keeps a link change from using a device that is being removed. */
+static DEFINE_MUTEX(hr_handle_lock);
+
+static const struct pci_device_id hr_pci_ids[] = {
+	{ PCI_VDEVICE(HUAWEI, HNAE3_DEV_ID_25GE_RDMA) },
+	{ PCI_VDEVICE(HUAWEI, HNAE3_DEV_ID_25GE_RDMA_MACSEC) },
+	{ PCI_VDEVICE(HUAWEI, HNAE3_DEV_ID_50GE_RDMA) },
+	{ PCI_VDEVICE(HUAWEI, HNAE3_DEV_ID_50GE_RDMA_MACSEC) },
+	{ PCI_VDEVICE(HUAWEI, HNAE3_DEV_ID_100G_RDMA_MACSEC) },
+	{ PCI_VDEVICE(HUAWEI, HNAE3_DEV_ID_200G_RDMA) },
+	/* So that the log can say why a virtual function has no RDMA device. */
+	{ PCI_VDEVICE(HUAWEI, HNAE3_DEV_ID_RDMA_DCB_PFC_VF) },
+	{}
+};
+MODULE_DEVICE_TABLE(pci, hr_pci_ids);
+
+static void hr_nic_request_reset(struct hnae3_handle *handle)
+{
+	const struct hnae3_ae_ops *ops = handle->ae_algo->ops;
+
+	ops->set_default_reset_request(pci_get_drvdata(handle->pdev),
+				       HNAE3_FUNC_RESET);
+	ops->reset_event(handle->pdev, NULL);
+}
+
+static int hr_nic_dscp_prio(struct hnae3_handle *handle, u8 dscp, u8 *prio)
+{
+	const struct hnae3_ae_ops *ops = handle->ae_algo->ops;
+	u8 mode;
+	int err;
+
+	if (!ops->get_dscp_prio)
+		return 0;
+
+	err = ops->get_dscp_prio(handle, dscp, &mode, prio);
+	return err ?: mode == HNAE3_TC_MAP_MODE_DSCP;
+}
+
+static void hr_publish(struct hnae3_handle *handle, struct hr_dev *hdev)
+{
+	mutex_lock(&hr_handle_lock);
+	handle->priv = hdev;
+	mutex_unlock(&hr_handle_lock);
+}
+
+static int hr_attach(struct hnae3_handle *handle, bool in_reset_task)
+{
+	const struct hnae3_ae_ops *ops = handle->ae_algo->ops;
+	struct hr_dev *hdev;
+	int err;
+
+	hdev = hr_dev_alloc(handle->pdev);
+	if (!hdev)
+		return -ENOMEM;
+
+	hdev->regs = handle->rinfo.roce_io_base;
+	hdev->dwqe = handle->rinfo.roce_mem_base;
+	hdev->netdev = handle->rinfo.netdev;
+	hdev->nic = (struct hr_nic){
+		.handle = handle,
+		.hw_resetting = ops->get_hw_reset_stat,
+		.commands_blocked = ops->get_cmdq_stat,
+		.resets_done = ops->ae_dev_reset_cnt,
+		.request_reset = hr_nic_request_reset,
+		.dscp_prio = hr_nic_dscp_prio,
+		.first_vector = handle->rinfo.base_vector,
+		.vectors = handle->rinfo.num_vectors,
+		.in_reset_task = in_reset_task,
+	};
+
+	err = hr_probe(hdev);
+	if (err) {
+		hr_dev_free(hdev);
+		return err;
+	}
+
+	WRITE_ONCE(hdev->nic.in_reset_task, false);
+	hr_publish(handle, hdev);
+	return 0;
+}
+
+static void hr_detach(struct hnae3_handle *handle)
+{
+	struct hr_dev *hdev = handle->priv;
+
+	if (!hdev)
+		return;
+
+	hr_publish(handle, NULL);
+	hr_remove(hdev);
+	hr_dev_free(hdev);
+}
+
+static bool hr_drives(struct pci_dev *pdev)
+{
+	return pci_match_id(hr_pci_ids, pdev) &&
+	       pdev->device != HNAE3_DEV_ID_RDMA_DCB_PFC_VF;
+}
+
+static int hr_init_instance(struct hnae3_handle *handle)
+{
+	const struct hnae3_ae_ops *ops = handle->ae_algo->ops;
+	struct pci_dev *pdev = handle->pdev;
+
+	if (!hr_drives(pdev)) {
+		dev_info(&pdev->dev, "RoCE: %s are not supported\n",
+			 pdev->device == HNAE3_DEV_ID_RDMA_DCB_PFC_VF ?
+				 "virtual functions" :
+				 "devices with this ID");
+		return 0;
+	}
+
+	if (ops->ae_dev_resetting(handle) || ops->get_hw_reset_stat(handle)) {
+		dev_err(&pdev->dev,
+			"RoCE: the NIC is resetting; load the driver again\n");
+		return -EBUSY;
+	}
+
+	return hr_attach(handle, false);
+}
+
+static void hr_uninit_instance(struct hnae3_handle *handle, bool reset)
+{
+	hr_detach(handle);
+}
+
+/* A reset that fails is run again, from any stage, so each may come twice. */
+static int hr_reset_notify(struct hnae3_handle *handle,
+			   enum hnae3_reset_notify_type type)
+{
+	struct hr_dev *hdev = handle->priv;
+
+	switch (type) {
+	case HNAE3_DOWN_CLIENT:
+		if (hdev)
+			hr_dev_enter(hdev, HR_DEV_RESETTING);
+		return 0;
+	case HNAE3_UNINIT_CLIENT:
+	case HNAE3_INIT_CLIENT:
+		/* A device that was probed during the reset gets only INIT. */
+		if (hdev) {
+			msleep(HR_RESET_SETTLE_MS);
+			hr_dev_enter(hdev, HR_DEV_STOPPED);
+			hr_detach(handle);
+		}
+		if (type == HNAE3_INIT_CLIENT && hr_drives(handle->pdev))
+			return hr_attach(handle, true);
+		return 0;
+	default:
+		return 0;
+	}
+}
+
+static void hr_link_status_change(struct hnae3_handle *handle, bool up)
+{
+	mutex_lock(&hr_handle_lock);
+	if (handle->priv)
+		hr_port_link_changed(handle->priv);
+	mutex_unlock(&hr_handle_lock);
+}
+
+static const struct hnae3_client_ops hr_client_ops = {
+	.init_instance = hr_init_instance,
+	.uninit_instance = hr_uninit_instance,
+	.reset_notify = hr_reset_notify,
+	.link_status_change = hr_link_status_change,
+};
+
+static struct hnae3_client hr_client = {
+	.name = "hns_roce",
+	.type = HNAE3_CLIENT_ROCE,
+	.ops = &hr_client_ops,
+	.node = LIST_HEAD_INIT(hr_client.node),
+};
+
+static int __init hr_init(void)
+{
+	int err;
+
+	err = hnae3_register_client(&hr_client);
+	if (err)
+		return err;
+
+	/*
+	 * hnae3 ignores a second RoCE client, yet reports success; to
+	 * unregister would then remove the first one's devices.
+	 */
+	if (list_empty(&hr_client.node)) {
+		pr_err("hns_roce: another RoCE driver is registered with hns3; unload it first\n");
+		return -EBUSY;
+	}
+	return 0;
+}
+module_init(hr_init);
+
+static void __exit hr_exit(void)
+{
+	hnae3_unregister_client(&hr_client);
+}
+module_exit(hr_exit);
+
+MODULE_ALIAS("hns_roce");
+MODULE_DESCRIPTION("HiSilicon HIP08 and HIP09 RoCE driver");
+MODULE_LICENSE("GPL");

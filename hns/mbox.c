@@ -1,0 +1,297 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The mailbox. A command through the command queue posts an operation, which
+ * the hardware runs later. It runs one at a time, so one buffer serves them all.
+ */
+#include <linux/delay.h>
+#include <linux/dma-mapping.h>
+#include <linux/sizes.h>
+
+#include "../trace/hns.h"
+#include "cmdq.h"
+#include "mbox.h"
+#include "reset.h"
+
+#define HR_MBOX_BYTES SZ_4K
+/* A HIP09 queue pair's context and mask: the most that any operation reads. */
+#define HR_MBOX_MAX_INPUT SZ_1K
+
+#define HR_MBOX_TIMEOUT (10 * HZ)
+/* How often a waiter looks whether a reset has taken its event away. */
+#define HR_MBOX_RECHECK (HZ / 20)
+
+/* Erratum: busy firmware can answer a post with a time-out, and drop it. */
+#define HR_MBOX_POST_TRIES 8
+#define HR_MBOX_POST_GAP_US 5000
+
+#define HR_MBOX_RELEASE_TRIES 3
+
+struct hr_mbox {
+	struct mutex lock; /* held throughout an operation */
+	void *buf;
+	dma_addr_t addr;
+	bool use_events;
+
+	spinlock_t event_lock; /* guards the rest against hr_mbox_event() */
+	u16 token; /* of the latest operation */
+	u8 status;
+	struct completion done;
+};
+
+struct hr_mbox_req {
+	u8 op;
+	u32 tag;
+	dma_addr_t in, out;
+};
+
+/* Wait until no operation runs, and return the last one's status. */
+static int hr_mbox_poll(struct hr_dev *hdev)
+{
+	unsigned long deadline = jiffies + HR_MBOX_TIMEOUT;
+	struct hr_cmd cmd;
+	int err;
+
+	for (;;) {
+		bool late = time_after(jiffies, deadline);
+
+		hr_cmd_init_read(&cmd, 1, HR_CMD_QUERY_MBOX);
+		err = hr_cmd_exec(hdev, &cmd, 1);
+		if (err == -ENODEV)
+			return err;
+		if (!err && !hr_get(&cmd, HR_MAILBOX_BUSY))
+			return hr_get(&cmd, HR_MAILBOX_STATUS);
+		if (late)
+			break;
+		usleep_range(10, 100);
+	}
+	hr_dev_fail(hdev, "the mailbox stays busy");
+	return -ENODEV;
+}
+
+static int hr_mbox_wait_event(struct hr_dev *hdev)
+{
+	unsigned long deadline = jiffies + HR_MBOX_TIMEOUT;
+	struct hr_mbox *mbox = hdev->mbox;
+
+	while (!wait_for_completion_timeout(&mbox->done, HR_MBOX_RECHECK)) {
+		if (time_after(jiffies, deadline))
+			hr_dev_fail(hdev, "a mailbox operation does not end");
+		if (!hr_dev_in_service(hdev))
+			return -ENODEV;
+	}
+	return mbox->status;
+}
+
+void hr_mbox_event(struct hr_dev *hdev, u16 token, u8 status)
+{
+	struct hr_mbox *mbox = hdev->mbox;
+	bool expected;
+
+	spin_lock(&mbox->event_lock);
+	expected = token == mbox->token;
+	if (expected) {
+		mbox->status = status;
+		complete(&mbox->done);
+	}
+	spin_unlock(&mbox->event_lock);
+
+	if (!expected)
+		hr_warn(hdev, "dropped a mailbox event with token %#x\n",
+			token);
+}
+
+static u16 hr_mbox_next_token(struct hr_mbox *mbox)
+{
+	if (!mbox->use_events)
+		return HR_POST_TOKEN_POLLED;
+
+	spin_lock(&mbox->event_lock);
+	mbox->token = (mbox->token + 1) % HR_POST_TOKEN_POLLED;
+	reinit_completion(&mbox->done);
+	spin_unlock(&mbox->event_lock);
+	return mbox->token;
+}
+
+static int hr_mbox_post(struct hr_dev *hdev, const struct hr_mbox_req *req)
+{
+	u16 token = hr_mbox_next_token(hdev->mbox);
+	int tries = HR_MBOX_POST_TRIES;
+	struct hr_cmd cmd;
+	int err;
+
+	for (;;) {
+		hr_cmd_init_write(&cmd, 1, HR_CMD_POST_MBOX);
+		hr_put(&cmd, HR_POST_IN, req->in);
+		hr_put(&cmd, HR_POST_OUT, req->out);
+		hr_put(&cmd, HR_POST_OP, req->op);
+		hr_put(&cmd, HR_POST_TAG, req->tag);
+		hr_put(&cmd, HR_POST_TOKEN, token);
+		hr_put(&cmd, HR_POST_EVENT, hdev->mbox->use_events);
+
+		err = hr_cmd_exec(hdev, &cmd, 1);
+		if (err != -ETIME || !--tries)
+			return err;
+		fsleep(HR_MBOX_POST_GAP_US);
+	}
+}
+
+/* Returns the hardware's status, or an error if there is none. */
+static int hr_mbox_exchange(struct hr_dev *hdev, const struct hr_mbox_req *req)
+{
+	int ret;
+
+	ret = hr_mbox_poll(hdev);
+	if (ret < 0)
+		return ret;
+
+	ret = hr_mbox_post(hdev, req);
+	if (ret)
+		return ret;
+
+	return hdev->mbox->use_events ? hr_mbox_wait_event(hdev) :
+					hr_mbox_poll(hdev);
+}
+
+static int hr_mbox_run(struct hr_dev *hdev, u8 op, u32 tag, dma_addr_t in,
+		       dma_addr_t out)
+{
+	struct hr_mbox_req req = { .op = op, .tag = tag, .in = in, .out = out };
+	int status, err;
+
+	lockdep_assert_held(&hdev->mbox->lock);
+
+	status = hr_mbox_exchange(hdev, &req);
+	if (status < 0) {
+		err = status;
+	} else if (status != HR_MAILBOX_SUCCESS) {
+		hr_err(hdev, "mailbox operation %#04x on %#x has status %d\n",
+		       op, tag, status);
+		err = -EIO;
+	} else {
+		err = 0;
+	}
+	trace_hns_mbox(&hdev->trace, op, tag, max(status, 0), err);
+
+	if (err == -ENODEV)
+		hr_dev_wait_stopped(hdev);
+	return err;
+}
+
+int hr_mbox_modify(struct hr_dev *hdev, enum hr_mbox_op op, u32 tag,
+		   const void *ctx, const void *mask, size_t size)
+{
+	struct hr_mbox *mbox = hdev->mbox;
+	int err;
+
+	if (WARN_ON_ONCE(2 * size > HR_MBOX_MAX_INPUT))
+		return -EINVAL;
+
+	mutex_lock(&mbox->lock);
+	memcpy_and_pad(mbox->buf, HR_MBOX_MAX_INPUT, ctx, size, 0);
+	if (mask)
+		memcpy(mbox->buf + size, mask, size);
+	err = hr_mbox_run(hdev, op, tag, mbox->addr, 0);
+	mutex_unlock(&mbox->lock);
+	return err;
+}
+
+int hr_mbox_create(struct hr_dev *hdev, enum hr_mbox_op op, u32 tag,
+		   const void *ctx, size_t size)
+{
+	return hr_mbox_modify(hdev, op, tag, ctx, NULL, size);
+}
+
+int hr_mbox_query(struct hr_dev *hdev, enum hr_mbox_op op, u32 tag, void *ctx,
+		  size_t size)
+{
+	struct hr_mbox *mbox = hdev->mbox;
+	int err;
+
+	if (WARN_ON_ONCE(size > HR_MBOX_BYTES))
+		return -EINVAL;
+
+	mutex_lock(&mbox->lock);
+	/* What the device leaves unwritten must not be another's context. */
+	memset(mbox->buf, 0, size);
+	err = hr_mbox_run(hdev, op, tag, 0, mbox->addr);
+	if (!err)
+		memcpy(ctx, mbox->buf, size);
+	mutex_unlock(&mbox->lock);
+	return err;
+}
+
+int hr_mbox_map(struct hr_dev *hdev, u8 op, u32 tag, dma_addr_t addr)
+{
+	struct hr_mbox *mbox = hdev->mbox;
+	int err;
+
+	mutex_lock(&mbox->lock);
+	err = hr_mbox_run(hdev, op, tag, addr, mbox->addr);
+	mutex_unlock(&mbox->lock);
+	return err;
+}
+
+/* The caller frees memory next, so the device has to let go of it somehow. */
+static void hr_mbox_release(struct hr_dev *hdev, u8 op, u32 tag, dma_addr_t out)
+{
+	int tries = HR_MBOX_RELEASE_TRIES;
+	int err;
+
+	mutex_lock(&hdev->mbox->lock);
+	do {
+		err = hr_mbox_run(hdev, op, tag, 0, out);
+	} while (err && err != -ENODEV && --tries);
+	mutex_unlock(&hdev->mbox->lock);
+
+	if (!tries) {
+		hr_dev_fail(hdev, "the firmware will not release a context");
+		hr_dev_wait_stopped(hdev);
+	}
+}
+
+void hr_mbox_destroy(struct hr_dev *hdev, enum hr_mbox_op op, u32 tag)
+{
+	hr_mbox_release(hdev, op, tag, 0);
+}
+
+void hr_mbox_unmap(struct hr_dev *hdev, u8 op, u32 tag)
+{
+	hr_mbox_release(hdev, op, tag, hdev->mbox->addr);
+}
+
+void hr_mbox_use_events(struct hr_dev *hdev, bool on)
+{
+	mutex_lock(&hdev->mbox->lock);
+	hdev->mbox->use_events = on;
+	mutex_unlock(&hdev->mbox->lock);
+}
+
+int hr_mbox_init(struct hr_dev *hdev)
+{
+	struct hr_mbox *mbox;
+
+	mbox = kzalloc(sizeof(*mbox), GFP_KERNEL);
+	if (!mbox)
+		return -ENOMEM;
+
+	mbox->buf = dma_alloc_coherent(hdev->dev, HR_MBOX_BYTES, &mbox->addr,
+				       GFP_KERNEL);
+	if (!mbox->buf) {
+		kfree(mbox);
+		return -ENOMEM;
+	}
+	mutex_init(&mbox->lock);
+	spin_lock_init(&mbox->event_lock);
+	init_completion(&mbox->done);
+	hdev->mbox = mbox;
+	return 0;
+}
+
+void hr_mbox_cleanup(struct hr_dev *hdev)
+{
+	struct hr_mbox *mbox = hdev->mbox;
+
+	dma_free_coherent(hdev->dev, HR_MBOX_BYTES, mbox->buf, mbox->addr);
+	mutex_destroy(&mbox->lock);
+	kfree(mbox);
+}

@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "../trace/hns.h"
+#include "cmdq.h"
+#include "config.h"
+#include "db.h"
+#include "device.h"
+#include "eq.h"
+#include "event.h"
+#include "func.h"
+#include "hem.h"
+#include "mbox.h"
+#include "probe.h"
+#include "reset.h"
+
+static const struct hr_upcalls hr_upcalls = {
+	.completion = hr_event_completion,
+	.async = hr_event_async,
+	.revoke = hr_device_revoke,
+	.stopped = hr_device_stopped,
+};
+
+struct hr_dev *hr_dev_alloc(struct pci_dev *pdev)
+{
+	struct hr_dev *hdev;
+
+	hdev = ib_alloc_device(hr_dev, ibdev);
+	if (!hdev)
+		return NULL;
+
+	hdev->wq = alloc_workqueue("hns_roce", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
+	if (!hdev->wq) {
+		ib_dealloc_device(&hdev->ibdev);
+		return NULL;
+	}
+
+	hdev->pdev = pdev;
+	hdev->dev = &pdev->dev;
+	hdev->revision = pdev->revision;
+	hdev->upcalls = &hr_upcalls;
+	strscpy_pad(hdev->trace.name, pci_name(pdev), sizeof(hdev->trace.name));
+	xa_init_flags(&hdev->qps, XA_FLAGS_LOCK_IRQ);
+	xa_init_flags(&hdev->cqs, XA_FLAGS_LOCK_IRQ);
+	xa_init_flags(&hdev->srqs, XA_FLAGS_LOCK_IRQ);
+	return hdev;
+}
+
+void hr_dev_free(struct hr_dev *hdev)
+{
+	destroy_workqueue(hdev->wq);
+	xa_destroy(&hdev->srqs);
+	xa_destroy(&hdev->cqs);
+	xa_destroy(&hdev->qps);
+	ib_dealloc_device(&hdev->ibdev);
+}
+
+/* The device layer, each step resting on those above it. */
+static const struct hr_step {
+	const char *name;
+	int (*init)(struct hr_dev *hdev);
+	void (*cleanup)(struct hr_dev *hdev);
+} hr_steps[] = {
+	{ "state", hr_reset_init, hr_reset_cleanup },
+	{ "command queue", hr_cmdq_init, hr_cmdq_cleanup },
+	{ "configuration", hr_configure, NULL },
+	{ "mailbox", hr_mbox_init, hr_mbox_cleanup },
+	{ "event queues", hr_eq_init, hr_eq_cleanup },
+	{ "context tables", hr_hem_init, hr_hem_cleanup },
+	{ "record doorbells", hr_db_pool_init, hr_db_pool_cleanup },
+};
+
+static void hr_undo_steps(struct hr_dev *hdev, unsigned int done)
+{
+	while (done--)
+		if (hr_steps[done].cleanup)
+			hr_steps[done].cleanup(hdev);
+}
+
+/* HIP08's loopback queue pairs have to go before the function is cleared. */
+static void hr_stop(struct hr_dev *hdev)
+{
+	hr_device_cleanup(hdev);
+	hr_func_stop(hdev);
+}
+
+static int hr_start(struct hr_dev *hdev)
+{
+	int err;
+
+	err = hr_device_init(hdev);
+	if (err)
+		return err;
+
+	err = hr_func_start(hdev);
+	if (err)
+		goto stop;
+
+	/* Consumers start work before the registration returns. */
+	hr_dev_enter(hdev, HR_DEV_RUNNING);
+	err = hr_device_register(hdev);
+	if (err)
+		goto stop;
+
+	return 0;
+
+stop:
+	hr_stop(hdev);
+	return err;
+}
+
+int hr_probe(struct hr_dev *hdev)
+{
+	const char *failed = "verbs";
+	unsigned int done;
+	int err;
+
+	for (done = 0; done < ARRAY_SIZE(hr_steps); done++) {
+		err = hr_steps[done].init(hdev);
+		if (err) {
+			failed = hr_steps[done].name;
+			goto undo;
+		}
+	}
+
+	err = hr_start(hdev);
+	if (err)
+		goto undo;
+
+	return 0;
+
+undo:
+	dev_err(hdev->dev, "RoCE: cannot set up the %s: %pe\n", failed,
+		ERR_PTR(err));
+	hr_undo_steps(hdev, done);
+	trace_hns_reset(&hdev->trace, HR_TRACE_RESET_READY, err);
+	return err;
+}
+
+void hr_remove(struct hr_dev *hdev)
+{
+	hr_dev_enter(hdev, HR_DEV_REMOVING);
+	hr_device_unregister(hdev);
+	hr_stop(hdev);
+	hr_undo_steps(hdev, ARRAY_SIZE(hr_steps));
+	trace_hns_reset(&hdev->trace, HR_TRACE_RESET_REMOVED, 0);
+}

@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The device's state; dev.h says what each means.
+ *
+ * The NIC driver announces a reset, but not always in time: a command may meet
+ * it first, and nothing is announced during probe and removal. So any context
+ * may move the state on, and what that sets off runs afterwards, in one place.
+ */
+#include <linux/delay.h>
+
+#include "../trace/hns.h"
+#include "reset.h"
+
+#define HR_RESET_POLL_MS 20
+/* The NIC driver may put a reset off for 12 s, and then wait 35 s for it. */
+#define HR_RESET_TIMEOUT (60 * HZ)
+/* Within its reset task it finishes no other, so only the hardware counts. */
+#define HR_RESET_NESTED_TIMEOUT HZ
+
+struct hr_reset {
+	struct hr_dev *hdev;
+	unsigned long resets_done; /* by the NIC driver, before our probe */
+	struct delayed_work work;
+
+	spinlock_t state_lock; /* guards the state's changes and these two */
+	unsigned long since; /* when the state last changed */
+	const char *failure; /* why a reset has to be asked for */
+
+	struct mutex lock; /* guards @settled, and orders the upcalls */
+	enum hr_dev_state settled; /* the last state acted upon */
+};
+
+static void hr_dev_trace_state(struct hr_dev *hdev, enum hr_dev_state state)
+{
+	if (state == HR_DEV_RUNNING)
+		trace_hns_reset(&hdev->trace, HR_TRACE_RESET_READY, 0);
+	else if (state == HR_DEV_RESETTING)
+		trace_hns_reset(&hdev->trace, HR_TRACE_RESET_DOWN, 0);
+	else if (state == HR_DEV_STOPPED)
+		trace_hns_reset(&hdev->trace, HR_TRACE_RESET_STOPPED, 0);
+}
+
+/* Returns false if the device was there already, or further. */
+static bool hr_dev_advance(struct hr_dev *hdev, enum hr_dev_state state,
+			   const char *failure)
+{
+	struct hr_reset *reset = hdev->reset;
+	unsigned long flags;
+	bool moved;
+
+	spin_lock_irqsave(&reset->state_lock, flags);
+	moved = state > hdev->state;
+	if (moved) {
+		hr_dev_trace_state(hdev, state);
+		reset->since = jiffies;
+		reset->failure = failure;
+		WRITE_ONCE(hdev->state, state);
+		mod_delayed_work(system_long_wq, &reset->work, 0);
+	}
+	spin_unlock_irqrestore(&reset->state_lock, flags);
+	return moved;
+}
+
+static bool hr_reset_overdue(struct hr_dev *hdev)
+{
+	unsigned long timeout = READ_ONCE(hdev->nic.in_reset_task) ?
+					HR_RESET_NESTED_TIMEOUT :
+					HR_RESET_TIMEOUT;
+	struct hr_reset *reset = hdev->reset;
+	unsigned long flags;
+	bool overdue;
+
+	spin_lock_irqsave(&reset->state_lock, flags);
+	overdue = hdev->state == HR_DEV_RESETTING &&
+		  time_after(jiffies, reset->since + timeout);
+	spin_unlock_irqrestore(&reset->state_lock, flags);
+	return overdue;
+}
+
+bool hr_dev_in_service(struct hr_dev *hdev)
+{
+	const struct hr_nic *nic = &hdev->nic;
+
+	if (nic->resets_done(nic->handle) != hdev->reset->resets_done ||
+	    pci_channel_offline(hdev->pdev))
+		hr_dev_advance(hdev, HR_DEV_STOPPED, NULL);
+	else if (nic->commands_blocked(nic->handle))
+		hr_dev_advance(hdev, HR_DEV_RESETTING, NULL);
+
+	if (hr_dev_state(hdev) < HR_DEV_RESETTING)
+		return true;
+
+	if (hr_reset_overdue(hdev) &&
+	    hr_dev_advance(hdev, HR_DEV_STOPPED, NULL))
+		hr_err(hdev, "no reset came; taking the device for dead\n");
+	return false;
+}
+
+void hr_dev_fail(struct hr_dev *hdev, const char *why)
+{
+	hr_dev_advance(hdev, HR_DEV_RESETTING, why);
+}
+
+/* Polls, so that it needs neither an announcement nor a free worker. */
+void hr_dev_wait_stopped(struct hr_dev *hdev)
+{
+	might_sleep();
+
+	while (!hr_dev_in_service(hdev) && !hr_dev_stopped(hdev))
+		msleep(HR_RESET_POLL_MS);
+}
+
+static void hr_reset_settle(struct hr_reset *reset)
+{
+	struct hr_dev *hdev = reset->hdev;
+	enum hr_dev_state state;
+	const char *failure;
+
+	mutex_lock(&reset->lock);
+
+	spin_lock_irq(&reset->state_lock);
+	state = hdev->state;
+	failure = reset->failure;
+	spin_unlock_irq(&reset->state_lock);
+
+	if (state >= HR_DEV_RESETTING && reset->settled < HR_DEV_RESETTING) {
+		/* Outlast whoever has seen hr_doorbell_allowed() say yes. */
+		synchronize_rcu_expedited();
+		hdev->upcalls->revoke(hdev);
+		if (failure) {
+			hr_err(hdev, "%s; asking for a reset\n", failure);
+			hdev->nic.request_reset(hdev->nic.handle);
+		}
+	}
+	if (state == HR_DEV_STOPPED && reset->settled < HR_DEV_STOPPED)
+		hdev->upcalls->stopped(hdev);
+	reset->settled = state;
+
+	mutex_unlock(&reset->lock);
+}
+
+static void hr_reset_work(struct work_struct *work)
+{
+	struct hr_reset *reset = container_of(work, struct hr_reset, work.work);
+	struct hr_dev *hdev = reset->hdev;
+	enum hr_dev_state state = hr_dev_state(hdev);
+
+	hr_reset_settle(reset);
+
+	/* A consumer that waits for a completion sends no command to notice by. */
+	if (state == HR_DEV_REMOVING || state == HR_DEV_RESETTING) {
+		hr_dev_in_service(hdev);
+		queue_delayed_work(system_long_wq, &reset->work,
+				   msecs_to_jiffies(HR_RESET_POLL_MS));
+	}
+}
+
+void hr_dev_enter(struct hr_dev *hdev, enum hr_dev_state state)
+{
+	hr_dev_advance(hdev, state, NULL);
+	hr_reset_settle(hdev->reset);
+}
+
+int hr_reset_init(struct hr_dev *hdev)
+{
+	struct hr_reset *reset;
+
+	reset = kzalloc(sizeof(*reset), GFP_KERNEL);
+	if (!reset)
+		return -ENOMEM;
+
+	reset->hdev = hdev;
+	reset->resets_done = hdev->nic.resets_done(hdev->nic.handle);
+	INIT_DELAYED_WORK(&reset->work, hr_reset_work);
+	spin_lock_init(&reset->state_lock);
+	mutex_init(&reset->lock);
+	hdev->reset = reset;
+	return 0;
+}
+
+void hr_reset_cleanup(struct hr_dev *hdev)
+{
+	struct hr_reset *reset = hdev->reset;
+
+	cancel_delayed_work_sync(&reset->work);
+	mutex_destroy(&reset->lock);
+	kfree(reset);
+}
