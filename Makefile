@@ -19,7 +19,7 @@ objects = $(patsubst %.c,$(B)/obj/%.o,$(1))
 
 .DEFAULT_GOAL := tools
 .DELETE_ON_ERROR:
-.PHONY: tools demo test soak lint bench clean
+.PHONY: tools demo setup test soak lint bench clean
 
 include $(wildcard tools/*/build.mk tests/*/*.mk)
 
@@ -34,10 +34,21 @@ $(B)/obj/%.o: %.c
 demo:
 	tools/demo
 
-test:
+setup:
 	tools/vm/setup
 	$(MAKE) tools
+
+test: setup
 	tests/run
+
+lint: setup
+	tests/run '^static/(?!gates)'
+
+soak: setup
+	tests/run ^soak/
+
+bench: setup
+	@set -e; for bench in tests/bench/*.bench; do echo "== $$bench"; $$bench; done
 
 clean:
 	rm -rf $(B)
