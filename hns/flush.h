@@ -16,6 +16,9 @@ int hr_qp_rings_init(struct hr_qp *qp, struct ib_qp_init_attr *attr);
 /* After it has left hdev->qps and the device. Not under qp->mutex. */
 void hr_qp_rings_cleanup(struct hr_qp *qp);
 
+/* A user's queue without a record doorbell: leave the device's index alone. */
+#define HR_HEAD_UNKNOWN U32_MAX
+
 /*
  * Under qp->mutex, before each command that moves @qp to the error state: ring
  * no more doorbells, and say how far the device has to flush.

@@ -6,8 +6,8 @@
  * posting to one that is not is refused. Each starts out zeroed.
  *
  * Counters run freely, and a slot is a counter modulo the depth. A poster
- * holds its ring's lock and a poller the CQ's. Neither takes the other's,
- * except that an SRQ's lock nests inside a CQ's.
+ * holds its ring's lock, and never takes a CQ's. A poller holds the CQ's, and
+ * inside it takes a ring's only for an SRQ, or to stand in for the device.
  */
 #ifndef HR_WQ_H
 #define HR_WQ_H
@@ -74,8 +74,12 @@ struct hr_wq {
 	struct hr_srq_ring *srq; /* where its receives come from, if not here */
 	struct hr_trace_queue id;
 
-	/* The oldest outstanding request's counter; under the CQ's lock. */
+	/*
+	 * The poller's, under the CQ's lock, and in a cache line of their own.
+	 * @tail is the oldest outstanding request's counter.
+	 */
 	u32 tail ____cacheline_aligned_in_smp;
+	u32 known_head; /* @tail may reach this without a look at @head */
 };
 
 struct hr_sq {
@@ -89,6 +93,7 @@ struct hr_sq {
 	u8 sl;
 	bool sl_fixed; /* UD: its first send has chosen @sl */
 	bool ud, direct, owner_mode, fast_reg;
+	u8 forced_flags; /* send flags that every request gets */
 	void __iomem *doorbell;
 };
 
@@ -136,7 +141,6 @@ struct hr_cq_ring {
 	/* Once the device has stopped, software stands in for it. */
 	bool software;
 	bool armed;
-	unsigned long resume; /* the key at which to go on flushing */
 	struct ib_cq *ibcq;
 	struct work_struct wake;
 };

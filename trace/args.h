@@ -49,7 +49,7 @@ struct hr_trace_qp {
 	u32 send_cqn, recv_cqn, srqn;
 	u32 sq_depth, rq_depth;
 	u32 dqpn;
-	u8 dgid[16];
+	u8 sgid[16], dgid[16];
 	u8 dmac[6];
 	u16 mtu; /* bytes */
 	u8 qp_type; /* enum ib_qp_type */

@@ -433,6 +433,7 @@ TRACE_EVENT(hns_qp_state,
 		__field(u8, retry_cnt)
 		__field(u8, rnr_retry)
 		__field(u32, dqpn)
+		__array(u32, sgid, 4)
 		__array(u32, dgid, 4)
 		__array(u32, dmac, 2)
 	),
@@ -457,6 +458,7 @@ TRACE_EVENT(hns_qp_state,
 		__entry->retry_cnt = qp->retry_cnt;
 		__entry->rnr_retry = qp->rnr_retry;
 		__entry->dqpn = qp->dqpn;
+		hr_trace_bytes(__entry->sgid, 4, qp->sgid, sizeof(qp->sgid));
 		hr_trace_bytes(__entry->dgid, 4, qp->dgid, sizeof(qp->dgid));
 		hr_trace_bytes(__entry->dmac, 2, qp->dmac, sizeof(qp->dmac));
 	),

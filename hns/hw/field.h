@@ -120,4 +120,10 @@ static __always_inline void __hr_store(void *desc, unsigned int hi,
 		__hr_get(&__word, __HR_HI field % 32, __HR_LO field % 32);  \
 	})
 
+/* libhns keeps a send queue's record in host order: only the kernel reads it. */
+static inline u32 hr_get_host_order(const __le32 *record)
+{
+	return (__force u32)READ_ONCE(*record);
+}
+
 #endif /* HR_HW_FIELD_H */

@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Every point at which memory changes hands on the data path.
+ *
+ * An emulator runs as well without these, so tests/static/barriers.test looks
+ * for each in the arm64 code instead.
+ */
+#ifndef HR_BARRIER_H
+#define HR_BARRIER_H
+
+#include <linux/io.h>
+#include <asm/barrier.h>
+
+#include "hw/desc.h"
+
+/* Orders the load of an entry's owner bit before the loads of the rest. */
+static __always_inline void hr_entry_acquire(void)
+{
+	dma_rmb();
+}
+
+/*
+ * Orders the stores of a send WQE, and of its extended SGEs, before that of
+ * its owner bit. In owner mode the device may fetch without a doorbell.
+ */
+static __always_inline void hr_wqe_release(void)
+{
+	dma_wmb();
+}
+
+/* Orders the stores of receive WQEs before that of the index announcing them. */
+static __always_inline void hr_record_head(__le32 *record, u16 head)
+{
+	dma_wmb();
+	WRITE_ONCE(*record, cpu_to_le32(head));
+}
+
+/*
+ * Orders the loads and stores of CQEs before the store of the index, to memory
+ * or to the device, that lets the device overwrite them.
+ */
+static __always_inline void hr_cqes_release(void)
+{
+	dma_mb();
+}
+
+/* writeq() orders all earlier stores to memory before the doorbell. */
+static __always_inline void hr_mmio_doorbell(void __iomem *reg,
+					     const struct hr_doorbell *db)
+{
+	writeq(le64_to_cpu(db->q), reg);
+}
+
+/*
+ * The first write orders the ring's copy of the WQE and its extended SGEs,
+ * which the device may also read, before the direct WQE.
+ */
+static __always_inline void hr_mmio_wqe(void __iomem *reg,
+					const struct hr_wqe *wqe)
+{
+	writeq(le64_to_cpu(wqe->q[0]), reg);
+	writeq_relaxed(le64_to_cpu(wqe->q[1]), reg + 8);
+	writeq_relaxed(le64_to_cpu(wqe->q[2]), reg + 16);
+	writeq_relaxed(le64_to_cpu(wqe->q[3]), reg + 24);
+	writeq_relaxed(le64_to_cpu(wqe->q[4]), reg + 32);
+	writeq_relaxed(le64_to_cpu(wqe->q[5]), reg + 40);
+	writeq_relaxed(le64_to_cpu(wqe->q[6]), reg + 48);
+	writeq_relaxed(le64_to_cpu(wqe->q[7]), reg + 56);
+}
+
+static __always_inline void hr_tail_release(u32 *tail, u32 value)
+{
+	/* Orders the poller's load of an id before a poster reuses its slot. */
+	smp_store_release(tail, value);
+}
+
+static __always_inline u32 hr_tail_acquire(const u32 *tail)
+{
+	/* Pairs with hr_tail_release(). */
+	return smp_load_acquire(tail);
+}
+
+#endif /* HR_BARRIER_H */

@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Posting to a receive queue or an SRQ. */
+#include <linux/slab.h>
+
+#include "flush.h"
+#include "post.h"
+#include "qp.h"
+#include "srq.h"
+
+static __always_inline u32 hr_recv_words(const struct hr_ring *ring)
+{
+	return BIT(ring->shift) / sizeof(__le32);
+}
+
+/* Fills all of WQE @idx. Empty SGEs are left out, since one ends the list. */
+static __always_inline const __le32 *
+hr_store_recv(const struct hr_ring *ring, u32 idx, const struct ib_recv_wr *wr,
+	      bool end_sge)
+{
+	const struct ib_sge *sg = wr->sg_list, *last = sg + wr->num_sge;
+	struct hr_sge *slot = hr_ring_at(ring, idx);
+	struct hr_sge *end = slot + BIT(ring->shift) / sizeof(*slot);
+	struct hr_sge *dst = slot;
+
+	for (; sg != last; sg++)
+		if (likely(sg->length))
+			hr_sge_store(dst++, sg->addr, sg->length, sg->lkey);
+
+	if (end_sge)
+		hr_sge_store(dst++, 0, HR_SGE_LEN_END, 0);
+	while (dst != end)
+		*dst++ = (struct hr_sge){};
+
+	return slot->w;
+}
+
+static __always_inline void hr_recv_doorbell(const struct hr_dev *hdev,
+					     const struct hr_trace_queue *q,
+					     enum hr_db_cmd cmd, __le32 *record,
+					     u32 head)
+{
+	enum hr_trace_doorbell how = HR_TRACE_DB_RECORD;
+
+	if (likely(record)) {
+		hr_record_head(record, head);
+	} else {
+		struct hr_doorbell db = {};
+
+		hr_put(&db, HR_DB_QUEUE, q->qpn);
+		hr_put(&db, HR_DB_CMD, cmd);
+		hr_put(&db, HR_DB_HEAD, head);
+		how = hr_ring_doorbell(hdev, hdev->regs + HR_REG_DOORBELL, &db);
+	}
+
+	trace_hns_doorbell(&q->dev, q->type, q->qpn, head, how);
+}
+
+static __always_inline int hr_rq_post_one(struct hr_rq *rq,
+					  const struct ib_recv_wr *wr)
+{
+	struct hr_wq *wq = &rq->wq;
+	u32 seq = wq->head, idx = seq & wq->ring.mask;
+	const __le32 *words;
+
+	if (unlikely(wq->state < HR_WQ_OPEN))
+		return hr_refuse_closed(wq, wr->wr_id, 0);
+	if (unlikely(hr_wq_full(wq, seq)))
+		return hr_refuse(&wq->id, seq, wr->wr_id, 0, HR_REFUSE_QUEUE_FULL,
+				 wq->ring.depth, wq->ring.depth);
+	if (unlikely((u32)wr->num_sge > wq->max_sge))
+		return hr_refuse(&wq->id, seq, wr->wr_id, 0, HR_REFUSE_NUM_SGE,
+				 (u32)wr->num_sge, wq->max_sge);
+
+	words = hr_store_recv(&wq->ring, idx, wr, rq->end_sge);
+	wq->ids[idx] = wr->wr_id;
+	trace_hns_rq_wqe(&wq->id, seq, idx, wr->wr_id, words,
+			 hr_recv_words(&wq->ring));
+	WRITE_ONCE(wq->head, seq + 1);
+	return 0;
+}
+
+int hr_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
+		 const struct ib_recv_wr **bad_wr)
+{
+	struct hr_qp *qp = to_hr_qp(ibqp);
+	const struct ib_recv_wr *first = wr;
+	struct hr_wq *wq = &qp->rq.wq;
+	unsigned long flags;
+	int err = 0;
+
+	spin_lock_irqsave(&wq->lock, flags);
+
+	for (; wr; wr = wr->next) {
+		err = hr_rq_post_one(&qp->rq, wr);
+		if (unlikely(err)) {
+			*bad_wr = wr;
+			break;
+		}
+	}
+
+	if (likely(wr != first)) {
+		if (likely(wq->state == HR_WQ_OPEN))
+			hr_recv_doorbell(wq->hdev, &wq->id, HR_DB_RQ, qp->rq.record,
+					 wq->head);
+		else
+			hr_qp_flush(qp);
+	}
+
+	spin_unlock_irqrestore(&wq->lock, flags);
+	return err;
+}
+
+static __always_inline int hr_srq_post_one(struct hr_srq_ring *srq,
+					   const struct ib_recv_wr *wr)
+{
+	u32 seq = srq->head, idx = srq->free;
+	struct hr_srq_slot *slot;
+	const __le32 *words;
+	__le32 *index;
+
+	if (unlikely(!srq->slots))
+		return hr_refuse(&srq->id, 0, wr->wr_id, 0, HR_REFUSE_NO_QUEUE, 0, 0);
+	if (unlikely((u32)wr->num_sge > srq->max_sge))
+		return hr_refuse(&srq->id, seq, wr->wr_id, 0, HR_REFUSE_NUM_SGE,
+				 (u32)wr->num_sge, srq->max_sge);
+	if (unlikely(idx == srq->ring.depth))
+		return hr_refuse(&srq->id, seq, wr->wr_id, 0, HR_REFUSE_QUEUE_FULL,
+				 srq->ring.depth, srq->ring.depth);
+
+	slot = &srq->slots[idx];
+	srq->free = slot->next;
+	srq->head = seq + 1;
+	*slot = (struct hr_srq_slot){
+		.id = wr->wr_id,
+		.seq = seq,
+		.next = HR_SRQ_POSTED,
+	};
+
+	index = hr_ring_at(&srq->index, seq & srq->index.mask);
+	*index = cpu_to_le32(idx);
+	words = hr_store_recv(&srq->ring, idx, wr, srq->end_sge);
+	trace_hns_srq_wqe(&srq->id, seq, idx, wr->wr_id, words,
+			  hr_recv_words(&srq->ring));
+	return 0;
+}
+
+int hr_post_srq_recv(struct ib_srq *ibsrq, const struct ib_recv_wr *wr,
+		     const struct ib_recv_wr **bad_wr)
+{
+	struct hr_srq_ring *srq = &to_hr_srq(ibsrq)->ring;
+	const struct ib_recv_wr *first = wr;
+	unsigned long flags;
+	int err = 0;
+
+	spin_lock_irqsave(&srq->lock, flags);
+
+	for (; wr; wr = wr->next) {
+		err = hr_srq_post_one(srq, wr);
+		if (unlikely(err)) {
+			*bad_wr = wr;
+			break;
+		}
+	}
+
+	if (likely(wr != first))
+		hr_recv_doorbell(srq->hdev, &srq->id, HR_DB_SRQ, srq->record,
+				 srq->head);
+
+	spin_unlock_irqrestore(&srq->lock, flags);
+	return err;
+}
+
+int hr_srq_ring_init(struct hr_srq_ring *srq, struct hr_dev *hdev, u32 srqn,
+		     const struct hr_buf *wqes, const struct hr_buf *index,
+		     __le32 *record)
+{
+	u32 i;
+
+	spin_lock_init(&srq->lock);
+	srq->hdev = hdev;
+	srq->id = (struct hr_trace_queue){
+		.dev = hdev->trace,
+		.qpn = srqn,
+		.type = HR_TRACE_SRQ,
+	};
+	if (!wqes)
+		return 0;
+
+	srq->slots = kvcalloc(srq->ring.depth, sizeof(*srq->slots), GFP_KERNEL);
+	if (!srq->slots)
+		return -ENOMEM;
+	for (i = 0; i < srq->ring.depth; i++)
+		srq->slots[i].next = i + 1;
+
+	hr_ring_place(&srq->ring, wqes, 0);
+	hr_ring_place(&srq->index, index, 0);
+	srq->record = record;
+	return 0;
+}
+
+void hr_srq_ring_cleanup(struct hr_srq_ring *srq)
+{
+	kvfree(srq->slots);
+}

@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The sizes of the rings.
+ *
+ * libhns lays out its rings by the same arithmetic and tells the kernel only
+ * part of the result, so for a user's queue every rounding here is ABI.
+ */
+#include <linux/log2.h>
+
+#include "dev.h"
+#include "wq.h"
+
+#define HR_SGE_SHIFT ilog2(sizeof(struct hr_sge))
+#define HR_WQE_SHIFT ilog2(sizeof(struct hr_wqe))
+
+/* No entry may cross a page, or outgrow its trace event. */
+#define HR_MAX_ENTRY_BYTES (HR_TRACE_MAX_WORDS * sizeof(u32))
+static_assert(HR_MAX_ENTRY_BYTES <= HR_PAGE_SIZE);
+
+/* The device's indices have 16 bits, one of which counts laps. */
+#define HR_MAX_DEPTH BIT(15)
+
+static void hr_ring_size(struct hr_ring *ring, u32 depth, u32 shift)
+{
+	ring->depth = depth;
+	ring->mask = depth - 1;
+	ring->shift = shift;
+}
+
+/* The ring that holds @wanted requests, or 0 if the device has none. */
+static u32 hr_depth(u32 wanted, u32 least, u32 most)
+{
+	u32 depth;
+
+	most = min_t(u32, most, HR_MAX_DEPTH);
+	if (wanted > most)
+		return 0;
+
+	depth = roundup_pow_of_two(max3(wanted, least, 1U));
+	return depth <= most ? depth : 0;
+}
+
+static u32 hr_sq_depth(const struct hr_caps *caps, const struct ib_qp_cap *cap,
+		       const struct hr_user_sq *user)
+{
+	if (!user && !cap->max_send_wr)
+		return 0;
+	if (!user)
+		return hr_depth(cap->max_send_wr, caps->min_wqes, caps->max_wqes);
+
+	if (user->log_stride != HR_WQE_SHIFT ||
+	    user->log_depth >= BITS_PER_TYPE(u32))
+		return 0;
+	return hr_depth(BIT(user->log_depth), 1, caps->max_wqes);
+}
+
+int hr_sq_size(struct hr_sq *sq, const struct hr_dev *hdev,
+	       enum ib_qp_type type, struct ib_qp_cap *cap,
+	       const struct hr_user_sq *user)
+{
+	const struct hr_caps *caps = &hdev->caps;
+	bool ud = type == IB_QPT_UD || type == IB_QPT_GSI;
+	u32 depth = hr_sq_depth(caps, cap, user);
+	u32 sges = max(cap->max_send_sge, 1U);
+	u32 in_wqe = ud ? 0 : HR_RC_SGES;
+	u32 bytes = min(cap->max_inline_data, caps->max_inline);
+	u32 ext = sges > in_wqe ? sges - in_wqe : 0;
+
+	if (!depth || sges > caps->max_send_sge)
+		return -EINVAL;
+
+	if (bytes)
+		bytes = min_t(u32, roundup_pow_of_two(bytes), caps->max_inline);
+
+	if (!user || user->ext_inline) {
+		u32 for_inline = bytes ? roundup_pow_of_two(bytes) >> HR_SGE_SHIFT : 0;
+
+		if (for_inline > in_wqe)
+			ext = max(ext, for_inline);
+		if (ext)
+			ext = roundup_pow_of_two(ext);
+
+		sges = min(ext + in_wqe, caps->max_send_sge);
+		bytes = max(bytes, max(ext, in_wqe) << HR_SGE_SHIFT);
+	}
+
+	/* Nothing shows that HIP08 can send a datagram inline. */
+	if (ud && hr_is_hip08(hdev))
+		bytes = 0;
+
+	hr_ring_size(&sq->wq.ring, depth, HR_WQE_SHIFT);
+	/* With a share for every WQE, this ring cannot fill before that one. */
+	if (ext)
+		hr_ring_size(&sq->ext,
+			     max_t(u32, roundup_pow_of_two(depth * ext),
+				   HR_PAGE_SIZE >> HR_SGE_SHIFT),
+			     HR_SGE_SHIFT);
+
+	sq->ud = ud;
+	sq->wq.max_sge = sges;
+	sq->max_inline = bytes;
+
+	cap->max_inline_data = bytes;
+	if (!user) {
+		cap->max_send_wr = depth;
+		cap->max_send_sge = sges;
+	}
+	return 0;
+}
+
+/*
+ * The SGEs in a receive WQE that takes @wanted, or 0 if there is none.
+ *
+ * Erratum: HIP08 needs one more, to mark the end of the list. libhns has
+ * counted it in already, and rounded up.
+ */
+static u32 hr_recv_sges(const struct hr_dev *hdev, u32 wanted, u32 most,
+			bool user, bool *end_sge)
+{
+	u32 sges;
+
+	*end_sge = hr_is_hip08(hdev) && !user;
+	if (hr_is_hip08(hdev) && user)
+		most = roundup_pow_of_two(most + 1);
+	if (wanted > most)
+		return 0;
+
+	sges = roundup_pow_of_two(max(wanted, 1U) + *end_sge);
+	return sges <= HR_MAX_ENTRY_BYTES >> HR_SGE_SHIFT ? sges : 0;
+}
+
+int hr_rq_size(struct hr_rq *rq, const struct hr_dev *hdev,
+	       struct ib_qp_cap *cap, bool user)
+{
+	const struct hr_caps *caps = &hdev->caps;
+	u32 depth = hr_depth(cap->max_recv_wr, caps->min_wqes, caps->max_wqes);
+	u32 sges = hr_recv_sges(hdev, cap->max_recv_sge, caps->max_recv_sge,
+				user, &rq->end_sge);
+
+	if (!cap->max_recv_wr || !depth || !sges)
+		return -EINVAL;
+
+	hr_ring_size(&rq->wq.ring, depth, HR_SGE_SHIFT + ilog2(sges));
+	rq->wq.max_sge = sges - rq->end_sge;
+
+	cap->max_recv_wr = depth;
+	cap->max_recv_sge = rq->wq.max_sge;
+	return 0;
+}
+
+int hr_srq_size(struct hr_srq_ring *srq, const struct hr_dev *hdev,
+		struct ib_srq_attr *attr, bool user)
+{
+	const struct hr_caps *caps = &hdev->caps;
+	u32 depth = hr_depth(attr->max_wr, 1, caps->max_srq_wqes);
+	u32 sges = hr_recv_sges(hdev, attr->max_sge, caps->max_srq_sge, user,
+				&srq->end_sge);
+
+	if (!attr->max_sge || !depth || !sges)
+		return -EINVAL;
+
+	hr_ring_size(&srq->ring, depth, HR_SGE_SHIFT + ilog2(sges));
+	hr_ring_size(&srq->index, depth, ilog2(sizeof(__le32)));
+	srq->max_sge = sges - srq->end_sge;
+
+	attr->max_wr = depth;
+	attr->max_sge = srq->max_sge;
+	return 0;
+}
+
+int hr_cq_size(struct hr_cq_ring *cq, const struct hr_dev *hdev, u32 entries,
+	       u32 entry_size)
+{
+	if (!entries || entries > hdev->caps.max_cqes)
+		return -EINVAL;
+	if (entry_size != sizeof(struct hr_cqe) &&
+	    entry_size != 2 * sizeof(struct hr_cqe))
+		return -EINVAL;
+
+	hr_ring_size(&cq->ring,
+		     roundup_pow_of_two(max(entries, hdev->caps.min_cqes)),
+		     ilog2(entry_size));
+	return 0;
+}
+
+/* The ring lies @offset bytes into @buf. */
+void hr_ring_place(struct hr_ring *ring, const struct hr_buf *buf,
+		   size_t offset)
+{
+	ring->pages = buf->pages + (offset >> PAGE_SHIFT);
+	ring->offset = offset_in_page(offset);
+}
