@@ -15,9 +15,6 @@
 #define HR_MTR_SLOT_SHIFT 3
 #define HR_MTR_PAGES_PER_YIELD 4096
 
-#define hr_mtr_for_each_region(r, mtr) \
-	for (r = (mtr)->region; r < (mtr)->region + HR_MTR_REGIONS; r++)
-
 /* How many entries of a region's level are @height tables above its pages? */
 static u32 hr_mtr_level_size(const struct hr_mtr *mtr,
 			     const struct hr_mtr_region *r, u8 height)
@@ -35,8 +32,7 @@ static u32 hr_mtr_lay_out(struct hr_mtr *mtr)
 	u8 height;
 
 	mtr->root_entries = 0;
-	hr_mtr_for_each_region(r, mtr)
-	{
+	for (r = mtr->region; r < mtr->region + HR_MTR_REGIONS; r++) {
 		if (!r->hops)
 			continue;
 
@@ -122,7 +118,8 @@ static int hr_mtr_alloc_tables(struct hr_dev *hdev, struct hr_mtr *mtr)
 		cond_resched();
 	}
 
-	hr_mtr_for_each_region(r, mtr) hr_mtr_link(mtr, r);
+	for (r = mtr->region; r < mtr->region + HR_MTR_REGIONS; r++)
+		hr_mtr_link(mtr, r);
 	return 0;
 }
 
@@ -198,8 +195,7 @@ static void hr_mtr_trace(struct hr_dev *hdev, const struct hr_mtr *mtr,
 	if (!trace_hns_buf_attr_enabled())
 		return;
 
-	hr_mtr_for_each_region(r, mtr)
-	{
+	for (r = mtr->region; r < mtr->region + HR_MTR_REGIONS; r++) {
 		if (!r->size)
 			continue;
 		buf.size[buf.regions] = min_t(size_t, r->size, U32_MAX);
@@ -226,8 +222,9 @@ static int hr_mtr_map(struct hr_dev *hdev, struct hr_mtr *mtr, size_t size)
 
 	if (!mtr->root_table) {
 		/* To the device, it is all one page. */
-		hr_mtr_for_each_region(r, mtr) if (r->npages && !r->offset)
-			mtr->root = r->page[0];
+		for (r = mtr->region; r < mtr->region + HR_MTR_REGIONS; r++)
+			if (r->npages && !r->offset)
+				mtr->root = r->page[0];
 		mtr->page_shift = order_base_2(size);
 		mtr->table_shift = mtr->page_shift;
 	}
@@ -241,8 +238,7 @@ static size_t hr_mtr_size_queue(struct hr_mtr *mtr, bool *contiguous)
 	size_t size = 0;
 
 	*contiguous = false;
-	hr_mtr_for_each_region(r, mtr)
-	{
+	for (r = mtr->region; r < mtr->region + HR_MTR_REGIONS; r++) {
 		if (!r->size)
 			continue;
 
