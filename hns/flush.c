@@ -38,7 +38,8 @@ static struct hr_cq_ring *hr_wq_cq(const struct hr_wq *wq)
 	struct ib_qp *ibqp = wq->ibqp;
 
 	return &to_hr_cq(wq->id.type == HR_TRACE_SQ ? ibqp->send_cq :
-						      ibqp->recv_cq)->ring;
+						      ibqp->recv_cq)
+			->ring;
 }
 
 /* Does the kernel poll this queue's completions? */
@@ -94,7 +95,8 @@ void hr_flush_all(struct hr_dev *hdev)
 	do {
 		xa_lock_irq(&hdev->qps);
 		qp = xa_find(&hdev->qps, &qpn, ULONG_MAX, XA_PRESENT);
-		if (qp && (hr_wq_attached(&qp->sq.wq) || hr_wq_attached(&qp->rq.wq)))
+		if (qp &&
+		    (hr_wq_attached(&qp->sq.wq) || hr_wq_attached(&qp->rq.wq)))
 			hr_qp_flush(qp);
 		xa_unlock_irq(&hdev->qps);
 
@@ -212,7 +214,8 @@ void hr_qp_rings_modified(struct hr_qp *qp, enum ib_qp_state state, u8 sl,
 		hr_qp_rings_empty(qp);
 }
 
-static void hr_wq_name(struct hr_wq *wq, struct hr_qp *qp, enum hr_trace_type type)
+static void hr_wq_name(struct hr_wq *wq, struct hr_qp *qp,
+		       enum hr_trace_type type)
 {
 	wq->ibqp = &qp->ibqp;
 	wq->hdev = to_hr_dev(qp->ibqp.device);
@@ -231,7 +234,8 @@ static int hr_wq_open(struct hr_wq *wq, const struct hr_mtr *mtr,
 	int err;
 
 	if (wq->ring.depth) {
-		wq->ids = kvmalloc_array(wq->ring.depth, sizeof(*wq->ids), GFP_KERNEL);
+		wq->ids = kvmalloc_array(wq->ring.depth, sizeof(*wq->ids),
+					 GFP_KERNEL);
 		if (!wq->ids)
 			return -ENOMEM;
 		hr_ring_place(&wq->ring, &mtr->buf, mtr->region[region].offset);
@@ -256,7 +260,8 @@ static void hr_wq_detach(struct hr_wq *wq)
 		hr_cq_detach(hr_wq_cq(wq), wq);
 }
 
-static void hr_sq_configure(struct hr_qp *qp, const struct ib_qp_init_attr *attr)
+static void hr_sq_configure(struct hr_qp *qp,
+			    const struct ib_qp_init_attr *attr)
 {
 	struct hr_sq *sq = &qp->sq;
 	struct hr_dev *hdev = sq->wq.hdev;

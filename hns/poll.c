@@ -37,7 +37,8 @@ static __always_inline struct hr_cqe *hr_cq_peek(const struct hr_ring *ring,
 }
 
 static __always_inline enum hr_trace_doorbell
-hr_cq_doorbell(struct hr_cq_ring *cq, enum hr_db_cmd cmd, u32 sn, bool solicited)
+hr_cq_doorbell(struct hr_cq_ring *cq, enum hr_db_cmd cmd, u32 sn,
+	       bool solicited)
 {
 	struct hr_doorbell db = {};
 
@@ -46,7 +47,8 @@ hr_cq_doorbell(struct hr_cq_ring *cq, enum hr_db_cmd cmd, u32 sn, bool solicited
 	hr_put(&db, HR_DB_CQ_TAIL, cq->tail);
 	hr_put(&db, HR_DB_CQ_ARM_SN, sn);
 	hr_put(&db, HR_DB_CQ_SOLICITED, solicited);
-	return hr_ring_doorbell(cq->hdev, cq->hdev->regs + HR_REG_DOORBELL, &db);
+	return hr_ring_doorbell(cq->hdev, cq->hdev->regs + HR_REG_DOORBELL,
+				&db);
 }
 
 /* Gives the entries before @tail back to the device. */
@@ -67,7 +69,8 @@ static __always_inline void hr_cq_advance(struct hr_cq_ring *cq, u32 tail)
 
 /* @cqe is NULL if software made the completion. */
 static noinline void hr_trace_wc(const struct hr_cq_ring *cq,
-				 const struct hr_wq *wq, const struct hr_cqe *cqe,
+				 const struct hr_wq *wq,
+				 const struct hr_cqe *cqe,
 				 const struct ib_wc *wc, u32 seq)
 {
 	struct hr_trace_cqe c = {
@@ -100,11 +103,11 @@ static void hr_log_cqe(const struct hr_cq_ring *cq, const struct hr_cqe *cqe,
 {
 	hr_err(cq->hdev,
 	       "CQ %#x, QP %#llx: %s: CQE %08x %08x %08x %08x %08x %08x %08x %08x\n",
-	       cq->cqn, hr_get(cqe, HR_CQE_QPN), what,
-	       le32_to_cpu(cqe->w[0]), le32_to_cpu(cqe->w[1]),
-	       le32_to_cpu(cqe->w[2]), le32_to_cpu(cqe->w[3]),
-	       le32_to_cpu(cqe->w[4]), le32_to_cpu(cqe->w[5]),
-	       le32_to_cpu(cqe->w[6]), le32_to_cpu(cqe->w[7]));
+	       cq->cqn, hr_get(cqe, HR_CQE_QPN), what, le32_to_cpu(cqe->w[0]),
+	       le32_to_cpu(cqe->w[1]), le32_to_cpu(cqe->w[2]),
+	       le32_to_cpu(cqe->w[3]), le32_to_cpu(cqe->w[4]),
+	       le32_to_cpu(cqe->w[5]), le32_to_cpu(cqe->w[6]),
+	       le32_to_cpu(cqe->w[7]));
 }
 
 static noinline void __cold hr_drop(const struct hr_cq_ring *cq,
@@ -166,7 +169,8 @@ enum ib_wc_status hr_cqe_status(const struct hr_cqe *cqe)
 
 /* @cqe has a bad status, or else an opcode that does not exist. */
 static noinline void hr_complete_error(const struct hr_cq_ring *cq,
-				       struct hr_wq *wq, const struct hr_cqe *cqe,
+				       struct hr_wq *wq,
+				       const struct hr_cqe *cqe,
 				       struct ib_wc *wc, u32 seq)
 {
 	u32 status = hr_get(cqe, HR_CQE_STATUS);
@@ -200,21 +204,27 @@ static const struct hr_wc_kind hr_wc_kinds[2][HR_FIELD_MAX(HR_CQE_OPCODE) + 1] =
 		[HR_OP_SEND_WITH_INV] = HR_WC_KIND(SEND, 0, 0),
 		[HR_OP_SEND_WITH_IMM] = HR_WC_KIND(SEND, IB_WC_WITH_IMM, 0),
 		[HR_OP_RDMA_WRITE] = HR_WC_KIND(RDMA_WRITE, 0, 0),
-		[HR_OP_RDMA_WRITE_WITH_IMM] = HR_WC_KIND(RDMA_WRITE, IB_WC_WITH_IMM, 0),
+		[HR_OP_RDMA_WRITE_WITH_IMM] =
+			HR_WC_KIND(RDMA_WRITE, IB_WC_WITH_IMM, 0),
 		[HR_OP_RDMA_READ] = HR_WC_KIND(RDMA_READ, 0, 0),
-		[HR_OP_ATOMIC_CMP_AND_SWP] = HR_WC_KIND(COMP_SWAP, 0, HR_ATOMIC_BYTES),
-		[HR_OP_ATOMIC_FETCH_AND_ADD] = HR_WC_KIND(FETCH_ADD, 0, HR_ATOMIC_BYTES),
+		[HR_OP_ATOMIC_CMP_AND_SWP] =
+			HR_WC_KIND(COMP_SWAP, 0, HR_ATOMIC_BYTES),
+		[HR_OP_ATOMIC_FETCH_AND_ADD] =
+			HR_WC_KIND(FETCH_ADD, 0, HR_ATOMIC_BYTES),
 		[HR_OP_REG_MR] = HR_WC_KIND(REG_MR, 0, 0),
 	},
 	{
 		[HR_RECV_SEND] = HR_WC_KIND(RECV, 0, 0),
 		[HR_RECV_SEND_WITH_IMM] = HR_WC_KIND(RECV, IB_WC_WITH_IMM, 0),
-		[HR_RECV_SEND_WITH_INV] = HR_WC_KIND(RECV, IB_WC_WITH_INVALIDATE, 0),
-		[HR_RECV_RDMA_WRITE_WITH_IMM] = HR_WC_KIND(RECV_RDMA_WITH_IMM, IB_WC_WITH_IMM, 0),
+		[HR_RECV_SEND_WITH_INV] =
+			HR_WC_KIND(RECV, IB_WC_WITH_INVALIDATE, 0),
+		[HR_RECV_RDMA_WRITE_WITH_IMM] =
+			HR_WC_KIND(RECV_RDMA_WITH_IMM, IB_WC_WITH_IMM, 0),
 	},
 };
 
-static __always_inline void hr_fill_recv(const struct hr_cqe *cqe, struct ib_wc *wc)
+static __always_inline void hr_fill_recv(const struct hr_cqe *cqe,
+					 struct ib_wc *wc)
 {
 	if (wc->wc_flags & IB_WC_WITH_IMM)
 		wc->ex.imm_data = cpu_to_be32(hr_get(cqe, HR_CQE_IMM));
@@ -284,7 +294,8 @@ static __always_inline bool hr_complete(struct hr_cq_ring *cq,
 					const struct hr_cqe *cqe,
 					struct ib_wc *wc, bool recv)
 {
-	const struct hr_wc_kind *kind = &hr_wc_kinds[recv][hr_get(cqe, HR_CQE_OPCODE)];
+	const struct hr_wc_kind *kind =
+		&hr_wc_kinds[recv][hr_get(cqe, HR_CQE_OPCODE)];
 	u32 idx = hr_get_once(cqe, HR_CQE_WQE_INDEX);
 	u32 qpn = hr_get(cqe, HR_CQE_QPN);
 	struct hr_wq *wq = cq->recent[recv];
@@ -373,7 +384,8 @@ static struct ib_wc *hr_poll_software(struct hr_cq_ring *cq, struct ib_wc *wc,
 
 			*wc = (struct ib_wc){
 				.status = IB_WC_WR_FLUSH_ERR,
-				.opcode = hr_wq_is_recv(wq) ? IB_WC_RECV : IB_WC_SEND,
+				.opcode = hr_wq_is_recv(wq) ? IB_WC_RECV :
+							      IB_WC_SEND,
 				.qp = wq->ibqp,
 			};
 			seq = wq->tail;
@@ -385,8 +397,8 @@ static struct ib_wc *hr_poll_software(struct hr_cq_ring *cq, struct ib_wc *wc,
 	return wc;
 }
 
-static noinline struct ib_wc *hr_poll_stopped(struct hr_cq_ring *cq,
-					      struct ib_wc *wc, struct ib_wc *end)
+static noinline struct ib_wc *
+hr_poll_stopped(struct hr_cq_ring *cq, struct ib_wc *wc, struct ib_wc *end)
 {
 	if (!cq->software) {
 		/* The news that the device has stopped, then its last entries. */
@@ -450,9 +462,11 @@ int hr_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags notify)
 	spin_lock_irqsave(&cq->lock, flags);
 
 	WRITE_ONCE(cq->armed, true);
-	how = hr_cq_doorbell(cq, HR_DB_CQ_ARM, READ_ONCE(cq->arm_sn), solicited);
+	how = hr_cq_doorbell(cq, HR_DB_CQ_ARM, READ_ONCE(cq->arm_sn),
+			     solicited);
 	trace_hns_doorbell(&cq->hdev->trace,
-			   solicited ? HR_TRACE_CQ_ARM_SOLICITED : HR_TRACE_CQ_ARM,
+			   solicited ? HR_TRACE_CQ_ARM_SOLICITED :
+				       HR_TRACE_CQ_ARM,
 			   cq->cqn, cq->tail, how);
 
 	missed = notify & IB_CQ_REPORT_MISSED_EVENTS && hr_cq_pending(cq);
@@ -507,10 +521,11 @@ static void hr_cq_purge(struct hr_cq_ring *cq, struct hr_wq *wq)
 		u64 id;
 
 		cqe = *(struct hr_cqe *)hr_ring_at(ring, --from & ring->mask);
-		if (hr_cq_key(hr_get(&cqe, HR_CQE_QPN), hr_get(&cqe, HR_CQE_RECV)) ==
-		    hr_wq_key(wq)) {
+		if (hr_cq_key(hr_get(&cqe, HR_CQE_QPN),
+			      hr_get(&cqe, HR_CQE_RECV)) == hr_wq_key(wq)) {
 			if (wq->srq)
-				hr_srq_retire(wq->srq, hr_get(&cqe, HR_CQE_WQE_INDEX),
+				hr_srq_retire(wq->srq,
+					      hr_get(&cqe, HR_CQE_WQE_INDEX),
 					      &id, &seq);
 		} else if (--to != from) {
 			dst = hr_ring_at(ring, to & ring->mask);

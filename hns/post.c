@@ -20,7 +20,8 @@ int hr_refuse(const struct hr_trace_queue *q, u32 seq, u64 id, u32 wr_opcode,
 int hr_refuse_closed(const struct hr_wq *wq, u64 id, u32 wr_opcode)
 {
 	if (wq->state == HR_WQ_ABSENT)
-		return hr_refuse(&wq->id, 0, id, wr_opcode, HR_REFUSE_NO_QUEUE, 0, 0);
+		return hr_refuse(&wq->id, 0, id, wr_opcode, HR_REFUSE_NO_QUEUE,
+				 0, 0);
 
 	return hr_refuse(&wq->id, READ_ONCE(wq->head), id, wr_opcode,
 			 HR_REFUSE_QP_STATE, wq->qp_state, 0);

@@ -13,9 +13,10 @@ static __always_inline u32 hr_recv_words(const struct hr_ring *ring)
 }
 
 /* Fills all of WQE @idx. Empty SGEs are left out, since one ends the list. */
-static __always_inline const __le32 *
-hr_store_recv(const struct hr_ring *ring, u32 idx, const struct ib_recv_wr *wr,
-	      bool end_sge)
+static __always_inline const __le32 *hr_store_recv(const struct hr_ring *ring,
+						   u32 idx,
+						   const struct ib_recv_wr *wr,
+						   bool end_sge)
 {
 	const struct ib_sge *sg = wr->sg_list, *last = sg + wr->num_sge;
 	struct hr_sge *slot = hr_ring_at(ring, idx);
@@ -65,8 +66,9 @@ static __always_inline int hr_rq_post_one(struct hr_rq *rq,
 	if (unlikely(wq->state < HR_WQ_OPEN))
 		return hr_refuse_closed(wq, wr->wr_id, 0);
 	if (unlikely(hr_wq_full(wq, seq)))
-		return hr_refuse(&wq->id, seq, wr->wr_id, 0, HR_REFUSE_QUEUE_FULL,
-				 wq->ring.depth, wq->ring.depth);
+		return hr_refuse(&wq->id, seq, wr->wr_id, 0,
+				 HR_REFUSE_QUEUE_FULL, wq->ring.depth,
+				 wq->ring.depth);
 	if (unlikely((u32)wr->num_sge > wq->max_sge))
 		return hr_refuse(&wq->id, seq, wr->wr_id, 0, HR_REFUSE_NUM_SGE,
 				 (u32)wr->num_sge, wq->max_sge);
@@ -100,8 +102,8 @@ int hr_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 
 	if (likely(wr != first)) {
 		if (likely(wq->state == HR_WQ_OPEN))
-			hr_recv_doorbell(wq->hdev, &wq->id, HR_DB_RQ, qp->rq.record,
-					 wq->head);
+			hr_recv_doorbell(wq->hdev, &wq->id, HR_DB_RQ,
+					 qp->rq.record, wq->head);
 		else
 			hr_qp_flush(qp);
 	}
@@ -119,13 +121,15 @@ static __always_inline int hr_srq_post_one(struct hr_srq_ring *srq,
 	__le32 *index;
 
 	if (unlikely(!srq->slots))
-		return hr_refuse(&srq->id, 0, wr->wr_id, 0, HR_REFUSE_NO_QUEUE, 0, 0);
+		return hr_refuse(&srq->id, 0, wr->wr_id, 0, HR_REFUSE_NO_QUEUE,
+				 0, 0);
 	if (unlikely((u32)wr->num_sge > srq->max_sge))
 		return hr_refuse(&srq->id, seq, wr->wr_id, 0, HR_REFUSE_NUM_SGE,
 				 (u32)wr->num_sge, srq->max_sge);
 	if (unlikely(idx == srq->ring.depth))
-		return hr_refuse(&srq->id, seq, wr->wr_id, 0, HR_REFUSE_QUEUE_FULL,
-				 srq->ring.depth, srq->ring.depth);
+		return hr_refuse(&srq->id, seq, wr->wr_id, 0,
+				 HR_REFUSE_QUEUE_FULL, srq->ring.depth,
+				 srq->ring.depth);
 
 	slot = &srq->slots[idx];
 	srq->free = slot->next;

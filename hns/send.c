@@ -73,7 +73,8 @@ static __always_inline int hr_put_sges(struct hr_sq *sq,
 		if (unlikely(!sg->length))
 			continue;
 		len += sg->length;
-		hr_sge_store(hr_ext_at(sq, ext++), sg->addr, sg->length, sg->lkey);
+		hr_sge_store(hr_ext_at(sq, ext++), sg->addr, sg->length,
+			     sg->lkey);
 		n++;
 	}
 
@@ -110,13 +111,15 @@ static const void *hr_inline_data(const struct ib_sge *sg)
 }
 
 /* Fills all @size bytes of @dst, in which the data is known to fit. */
-static noinline void hr_gather(const struct ib_send_wr *wr, u8 *dst, size_t size)
+static noinline void hr_gather(const struct ib_send_wr *wr, u8 *dst,
+			       size_t size)
 {
 	u8 *end = dst + size;
 	int i;
 
 	for (i = 0; i < wr->num_sge; i++) {
-		memcpy(dst, hr_inline_data(&wr->sg_list[i]), wr->sg_list[i].length);
+		memcpy(dst, hr_inline_data(&wr->sg_list[i]),
+		       wr->sg_list[i].length);
 		dst += wr->sg_list[i].length;
 	}
 	memset(dst, 0, end - dst);
@@ -138,7 +141,8 @@ static noinline u32 hr_gather_ext(struct hr_sq *sq, const struct ib_send_wr *wr)
 			size_t n;
 
 			if (!room) {
-				u32 at = sq->ext_head + done / sizeof(struct hr_sge);
+				u32 at = sq->ext_head +
+					 done / sizeof(struct hr_sge);
 
 				dst = hr_ext_at(sq, at);
 				room = hr_ext_room(sq, at);
@@ -181,7 +185,8 @@ static __always_inline int hr_rc_data(struct hr_sq *sq,
 		return hr_put_sges(sq, wr, wqe, slot, HR_RC_SGES);
 
 	if (wr->opcode == IB_WR_RDMA_READ)
-		return hr_refuse_send(sq, wr, HR_REFUSE_INLINE_OPCODE, wr->opcode, 0);
+		return hr_refuse_send(sq, wr, HR_REFUSE_INLINE_OPCODE,
+				      wr->opcode, 0);
 
 	len = hr_inline_len(sq, wr);
 	if (len < 0)
@@ -252,13 +257,15 @@ static __always_inline int hr_rc_atomic(struct hr_sq *sq,
 	return 0;
 }
 
-static __always_inline int hr_rc_reg(struct hr_sq *sq, const struct ib_reg_wr *wr,
+static __always_inline int hr_rc_reg(struct hr_sq *sq,
+				     const struct ib_reg_wr *wr,
 				     struct hr_wqe *wqe, struct hr_wqe *slot)
 {
 	const struct hr_mr *mr = to_hr_mr(wr->mr);
 
 	if (unlikely(!sq->fast_reg))
-		return hr_refuse_send(sq, &wr->wr, HR_REFUSE_OPCODE, IB_WR_REG_MR, 0);
+		return hr_refuse_send(sq, &wr->wr, HR_REFUSE_OPCODE,
+				      IB_WR_REG_MR, 0);
 
 	hr_put(wqe, HR_WQE_OPCODE, HR_OP_REG_MR);
 	hr_rc_remote(wqe, mr->ibmr.iova, wr->key);
@@ -267,9 +274,11 @@ static __always_inline int hr_rc_reg(struct hr_sq *sq, const struct ib_reg_wr *w
 	hr_put(wqe, HR_REG_NPAGES, mr->npages);
 	hr_put(wqe, HR_REG_PAGE_SIZE, mr->page_shift - HR_PAGE_SHIFT);
 	hr_put(wqe, HR_REG_LOCAL_WRITE, !!(wr->access & IB_ACCESS_LOCAL_WRITE));
-	hr_put(wqe, HR_REG_REMOTE_WRITE, !!(wr->access & IB_ACCESS_REMOTE_WRITE));
+	hr_put(wqe, HR_REG_REMOTE_WRITE,
+	       !!(wr->access & IB_ACCESS_REMOTE_WRITE));
 	hr_put(wqe, HR_REG_REMOTE_READ, !!(wr->access & IB_ACCESS_REMOTE_READ));
-	hr_put(wqe, HR_REG_REMOTE_ATOMIC, !!(wr->access & IB_ACCESS_REMOTE_ATOMIC));
+	hr_put(wqe, HR_REG_REMOTE_ATOMIC,
+	       !!(wr->access & IB_ACCESS_REMOTE_ATOMIC));
 
 	slot->sge[0] = wqe->sge[0];
 	slot->sge[1] = wqe->sge[1];
@@ -356,9 +365,8 @@ static noinline u64 hr_gather_short(const struct ib_send_wr *wr)
 	return get_unaligned_le64(data);
 }
 
-static __always_inline int hr_ud_data(struct hr_sq *sq,
-				      const struct ib_send_wr *wr,
-				      struct hr_wqe *wqe)
+static __always_inline int
+hr_ud_data(struct hr_sq *sq, const struct ib_send_wr *wr, struct hr_wqe *wqe)
 {
 	u64 data;
 	int len;
@@ -435,8 +443,8 @@ static __always_inline int hr_build_ud(struct hr_sq *sq,
 /* Handing over */
 
 /* Traces the extended entries from @start to the ring's head, if there are any. */
-static noinline void hr_trace_ext(struct hr_sq *sq, const struct ib_send_wr *wr,
-				  u32 seq, u32 start)
+static noinline void hr_trace_ext(struct hr_sq *sq, const struct hr_wqe *slot,
+				  bool is_inline, u32 seq, u32 start)
 {
 	size_t bytes = min((sq->ext_head - start) * sizeof(struct hr_sge),
 			   HR_TRACE_MAX_WORDS * sizeof(__le32));
@@ -450,7 +458,7 @@ static noinline void hr_trace_ext(struct hr_sq *sq, const struct ib_send_wr *wr,
 	a = hr_ext_at(sq, start);
 	b = hr_ext_at(sq, start + first / sizeof(*a));
 	trace_hns_sq_sge(&sq->wq.id, seq, seq & sq->wq.ring.mask,
-			 wr->send_flags & IB_SEND_INLINE, a->w,
+			 is_inline ? hr_get(slot, HR_WQE_LEN) : 0, a->w,
 			 first / sizeof(__le32), b->w,
 			 (bytes - first) / sizeof(__le32));
 }
@@ -475,7 +483,7 @@ static __always_inline void hr_publish(struct hr_sq *sq,
 	trace_hns_sq_wqe(&wq->id, seq, idx, wr->wr_id,
 			 wr->send_flags | sq->forced_flags, wqe->w[0], slot->w);
 	if (trace_hns_sq_sge_enabled())
-		hr_trace_ext(sq, wr, seq, ext);
+		hr_trace_ext(sq, slot, hr_get(wqe, HR_WQE_INLINE), seq, ext);
 
 	/* The poller drops a completion beyond the head, so that moves first. */
 	WRITE_ONCE(wq->head, seq + 1);
@@ -484,9 +492,8 @@ static __always_inline void hr_publish(struct hr_sq *sq,
 	WRITE_ONCE(slot->w[0], wqe->w[0]);
 }
 
-static __always_inline int hr_post_one(struct hr_sq *sq,
-				       const struct ib_send_wr *wr, bool ud,
-				       bool direct)
+static __always_inline int
+hr_post_one(struct hr_sq *sq, const struct ib_send_wr *wr, bool ud, bool direct)
 {
 	struct hr_wq *wq = &sq->wq;
 	u32 seq = wq->head, ext = sq->ext_head;
@@ -495,18 +502,19 @@ static __always_inline int hr_post_one(struct hr_sq *sq,
 	int err;
 
 	if (unlikely(hr_wq_full(wq, seq)))
-		return hr_refuse_send(sq, wr, HR_REFUSE_QUEUE_FULL, wq->ring.depth,
-				      wq->ring.depth);
+		return hr_refuse_send(sq, wr, HR_REFUSE_QUEUE_FULL,
+				      wq->ring.depth, wq->ring.depth);
 	if (unlikely((u32)wr->num_sge > wq->max_sge))
-		return hr_refuse_send(sq, wr, HR_REFUSE_NUM_SGE, (u32)wr->num_sge,
-				      wq->max_sge);
+		return hr_refuse_send(sq, wr, HR_REFUSE_NUM_SGE,
+				      (u32)wr->num_sge, wq->max_sge);
 
 	hr_put(&wqe, HR_WQE_OWNER, hr_ring_owner(&wq->ring, seq));
 	hr_put(&wqe, HR_WQE_SIGNALED, !!(flags & IB_SEND_SIGNALED));
 	hr_put(&wqe, HR_WQE_SOLICITED, !!(flags & IB_SEND_SOLICITED));
 
 	slot = hr_ring_at(&wq->ring, seq & wq->ring.mask);
-	err = ud ? hr_build_ud(sq, wr, &wqe, slot) : hr_build_rc(sq, wr, &wqe, slot);
+	err = ud ? hr_build_ud(sq, wr, &wqe, slot) :
+		   hr_build_rc(sq, wr, &wqe, slot);
 	if (unlikely(err))
 		return err;
 
@@ -537,7 +545,8 @@ static __always_inline void hr_sq_doorbell(struct hr_sq *sq, bool direct)
 		how = hr_ring_doorbell(wq->hdev, sq->doorbell, &db);
 	} else if (likely(hr_doorbell_allowed(wq->hdev))) {
 		hr_mmio_wqe(sq->doorbell,
-			    hr_ring_at(&wq->ring, (wq->head - 1) & wq->ring.mask));
+			    hr_ring_at(&wq->ring,
+				       (wq->head - 1) & wq->ring.mask));
 		how = HR_TRACE_DB_DIRECT;
 	} else {
 		how = HR_TRACE_DB_SKIPPED;

@@ -40,7 +40,8 @@ struct hr_user_copy {
 };
 
 /* Copies @n entries, at most a lap, from counter @start on. */
-static int hr_user_read(const struct hr_user_ring *u, void *dst, u32 start, u32 n)
+static int hr_user_read(const struct hr_user_ring *u, void *dst, u32 start,
+			u32 n)
 {
 	const struct hr_ring *ring = u->ring;
 	size_t slot = start & ring->mask;
@@ -52,8 +53,8 @@ static int hr_user_read(const struct hr_user_ring *u, void *dst, u32 start, u32 
 	if (err || first == n)
 		return err;
 
-	return ib_umem_copy_from(dst + (first << ring->shift), u->umem, u->offset,
-				 (n - first) << ring->shift);
+	return ib_umem_copy_from(dst + (first << ring->shift), u->umem,
+				 u->offset, (n - first) << ring->shift);
 }
 
 static bool hr_user_cqe_owner(const struct hr_user_ring *cq, u32 slot,
@@ -80,8 +81,8 @@ static u32 hr_user_cq_head(const struct hr_user_ring *cq, struct hr_cqe *buf)
 }
 
 /* The latest completion of @wq that is not a flush, if that is an error. */
-static const struct hr_cqe *hr_user_failure(const struct hr_wq *wq,
-					    struct ib_cq *ibcq, struct hr_cqe *buf)
+static const struct hr_cqe *
+hr_user_failure(const struct hr_wq *wq, struct ib_cq *ibcq, struct hr_cqe *buf)
 {
 	struct hr_user_ring cq;
 	u32 n;
@@ -98,7 +99,8 @@ static const struct hr_cqe *hr_user_failure(const struct hr_wq *wq,
 		return NULL;
 
 	while (n--) {
-		const struct hr_cqe *cqe = buf + (n << cq.ring->shift) / sizeof(*buf);
+		const struct hr_cqe *cqe =
+			buf + (n << cq.ring->shift) / sizeof(*buf);
 		u32 status = hr_get(cqe, HR_CQE_STATUS);
 
 		if (hr_get(cqe, HR_CQE_QPN) == wq->id.qpn &&
@@ -127,7 +129,8 @@ static u32 hr_user_read_ext(struct hr_qp *qp, struct hr_user_copy *copy)
 
 	n = min_t(u32, min(n, ext.ring->depth),
 		  sizeof(copy->ext) / sizeof(struct hr_sge));
-	if (!n || hr_user_read(&ext, copy->ext, hr_get(wqe, HR_WQE_EXT_INDEX), n))
+	if (!n ||
+	    hr_user_read(&ext, copy->ext, hr_get(wqe, HR_WQE_EXT_INDEX), n))
 		return 0;
 	return n * sizeof(struct hr_sge) / sizeof(__le32);
 }
@@ -167,7 +170,8 @@ static void hr_trace_one(struct hr_qp *qp, const struct hr_wq *wq,
 }
 
 static void hr_trace_ring(struct hr_qp *qp, const struct hr_wq *wq,
-			  struct ib_cq *ibcq, u32 head, struct hr_user_copy *copy)
+			  struct ib_cq *ibcq, u32 head,
+			  struct hr_user_copy *copy)
 {
 	u32 age = min_t(u32, wq->ring.depth, HR_USER_WQES);
 	const struct hr_cqe *failure;
@@ -198,7 +202,8 @@ void hr_trace_user_wqes(struct hr_qp *qp, u32 sq_head, u32 rq_head)
 {
 	/* Block I/O may be waiting for the work queue that this runs on. */
 	unsigned int noio = memalloc_noio_save();
-	struct hr_user_copy *copy = kvmalloc(sizeof(*copy), GFP_KERNEL | __GFP_NOWARN);
+	struct hr_user_copy *copy =
+		kvmalloc(sizeof(*copy), GFP_KERNEL | __GFP_NOWARN);
 
 	memalloc_noio_restore(noio);
 	if (!copy)

@@ -46,7 +46,8 @@ static u32 hr_sq_depth(const struct hr_caps *caps, const struct ib_qp_cap *cap,
 	if (!user && !cap->max_send_wr)
 		return 0;
 	if (!user)
-		return hr_depth(cap->max_send_wr, caps->min_wqes, caps->max_wqes);
+		return hr_depth(cap->max_send_wr, caps->min_wqes,
+				caps->max_wqes);
 
 	if (user->log_stride != HR_WQE_SHIFT ||
 	    user->log_depth >= BITS_PER_TYPE(u32))
@@ -73,7 +74,8 @@ int hr_sq_size(struct hr_sq *sq, const struct hr_dev *hdev,
 		bytes = min_t(u32, roundup_pow_of_two(bytes), caps->max_inline);
 
 	if (!user || user->ext_inline) {
-		u32 for_inline = bytes ? roundup_pow_of_two(bytes) >> HR_SGE_SHIFT : 0;
+		u32 for_inline =
+			bytes ? roundup_pow_of_two(bytes) >> HR_SGE_SHIFT : 0;
 
 		if (for_inline > in_wqe)
 			ext = max(ext, for_inline);

@@ -72,16 +72,18 @@ TRACE_EVENT(hns_sq_wqe,
 
 /* The entries come in two pieces, since they may cross a page or wrap. */
 TRACE_EVENT(hns_sq_sge,
-	TP_PROTO(const struct hr_trace_queue *q, u32 seq, u32 idx, bool is_inline,
+	TP_PROTO(const struct hr_trace_queue *q, u32 seq, u32 idx, u32 inline_len,
 		 const __le32 *a, u32 a_words, const __le32 *b, u32 b_words),
-	TP_ARGS(q, seq, idx, is_inline, a, a_words, b, b_words),
+	TP_ARGS(q, seq, idx, inline_len, a, a_words, b, b_words),
 
 	TP_STRUCT__entry(
 		hr_dev_field
 		__field(u32, qpn)
 		__field(u32, seq)
-		__field(u32, idx)
-		__field(u16, is_inline)
+		__field(u16, idx)
+		__field(u8, qp_type)
+		__field(u8, is_inline)
+		__field(u16, bytes)
 		__field(u16, len)
 		__dynamic_array(u32, sge, a_words + b_words)
 	),
@@ -93,15 +95,17 @@ TRACE_EVENT(hns_sq_sge,
 		__entry->qpn = q->qpn;
 		__entry->seq = seq;
 		__entry->idx = idx;
-		__entry->is_inline = is_inline;
+		__entry->qp_type = q->qp_type;
+		__entry->is_inline = !!inline_len;
+		__entry->bytes = inline_len ?: (a_words + b_words) * 4;
 		__entry->len = a_words + b_words;
 		hr_trace_words(sge, a, a_words);
 		hr_trace_words(sge + a_words, b, b_words);
 	),
 
-	TP_printk("dev=%s qpn=0x%x seq=%u idx=%u is_inline=%u sge=%s",
+	TP_printk("dev=%s qpn=0x%x seq=%u idx=%u is_inline=%u bytes=%u sge=%s",
 		  __entry->dev, __entry->qpn, __entry->seq, __entry->idx,
-		  __entry->is_inline,
+		  __entry->is_inline, __entry->bytes,
 		  __print_array(__get_dynamic_array(sge), __entry->len, 4))
 );
 
@@ -622,7 +626,7 @@ TRACE_EVENT(hns_mbox,
 
 /* Relative to hns/, which must be on the include path. */
 #undef TRACE_INCLUDE_PATH
-#define TRACE_INCLUDE_PATH ../trace
+#define TRACE_INCLUDE_PATH ../ trace
 #undef TRACE_INCLUDE_FILE
 #define TRACE_INCLUDE_FILE hns
 #include <trace/define_trace.h>

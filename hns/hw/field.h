@@ -38,13 +38,14 @@
 			  __HR_HI field < __HR_LO field ||          \
 			  __HR_HI field >= 8 * sizeof(*(desc)) || !(ok))
 
-#define __hr_number(desc, field) \
-	__HR_HI field,           \
-		__HR_LO field + __hr_check(desc, field, HR_FIELD_WIDTH(field) <= 64)
+#define __hr_number(desc, field)                               \
+	__HR_HI field, __HR_LO field + __hr_check(desc, field, \
+						  HR_FIELD_WIDTH(field) <= 64)
 
 #define __hr_offset(desc, field) \
 	(__HR_LO field / 8 +     \
-	 __hr_check(desc, field, __HR_LO field % 8 == 0 && __HR_HI field % 8 == 7))
+	 __hr_check(desc, field, \
+		    __HR_LO field % 8 == 0 && __HR_HI field % 8 == 7))
 
 static __always_inline u64 __hr_get(const void *desc, unsigned int hi,
 				    unsigned int lo)
@@ -78,7 +79,8 @@ static __always_inline void __hr_store(void *desc, unsigned int hi,
 	val &= mask;
 	__hr_merge(&word[0], clear << shift, val << shift);
 	if (more > 0)
-		__hr_merge(&word[1], clear >> (32 - shift), val >> (32 - shift));
+		__hr_merge(&word[1], clear >> (32 - shift),
+			   val >> (32 - shift));
 	if (more > 1)
 		__hr_merge(&word[2], clear >> 32 >> (32 - shift),
 			   val >> 32 >> (32 - shift));
@@ -111,13 +113,15 @@ static __always_inline void __hr_store(void *desc, unsigned int hi,
 	       HR_FIELD_WIDTH(field) / 8)
 
 /* hr_get() with a single load, for a field that the device may be writing. */
-#define hr_get_once(desc, field)                                            \
-	({                                                                  \
-		__le32 __word = READ_ONCE(((const __le32 *)(desc))[         \
-			__HR_LO field / 32 +                                \
-			__hr_check(desc, field,                             \
-				   __HR_HI field / 32 == __HR_LO field / 32)]); \
-		__hr_get(&__word, __HR_HI field % 32, __HR_LO field % 32);  \
+#define hr_get_once(desc, field)                                           \
+	({                                                                 \
+		__le32 __word = READ_ONCE(                                 \
+			((const __le32 *)(desc))                           \
+				[__HR_LO field / 32 +                      \
+				 __hr_check(desc, field,                   \
+					    __HR_HI field / 32 ==          \
+						    __HR_LO field / 32)]); \
+		__hr_get(&__word, __HR_HI field % 32, __HR_LO field % 32); \
 	})
 
 /* libhns keeps a send queue's record in host order: only the kernel reads it. */
