@@ -44,8 +44,10 @@ static int hr_set_share(struct hr_dev *hdev, u32 function)
 
 #define hr_share(desc, first, number, each)            \
 	do {                                           \
-		hr_put(desc, first, function *(each)); \
-		hr_put(desc, number, each);            \
+		u32 __each = each;                     \
+                                                       \
+		hr_put(desc, first, __each *function); \
+		hr_put(desc, number, __each);          \
 	} while (0)
 
 	hr_cmd_init_write(d, ARRAY_SIZE(d), HR_CMD_SET_SHARE);
