@@ -24,6 +24,7 @@ enum {
 	TAIL = 4,
 	HEAD
 };
+
 enum {
 	EVENT_BASE_LOW = 6,
 	EVENT_BASE_HIGH,

@@ -93,12 +93,19 @@ static int region_info(struct vfio_request *req)
 	return index < VFIO_PCI_NUM_REGIONS ? 0 : -EINVAL;
 }
 
+static u32 irq_count(u32 index)
+{
+	/* The error interrupt never fires, but QEMU warns if there is none. */
+	if (index == VFIO_PCI_ERR_IRQ_INDEX)
+		return 1;
+	return index == VFIO_PCI_MSIX_IRQ_INDEX ? MSIX_VECTORS : 0;
+}
+
 static int irq_info(struct vfio_request *req)
 {
 	u32 index = get_le32(req->body + 8);
 	const u32 info[] = { 16, VFIO_IRQ_INFO_EVENTFD, index,
-			     index == VFIO_PCI_MSIX_IRQ_INDEX ? MSIX_VECTORS :
-								0 };
+			     irq_count(index) };
 
 	reply_words(req, info, sizeof(info));
 	return index < VFIO_PCI_NUM_IRQS ? 0 : -EINVAL;
@@ -119,9 +126,11 @@ static int set_irqs(struct vfio_request *req)
 	}
 	if (flags != (VFIO_IRQ_SET_ACTION_TRIGGER | VFIO_IRQ_SET_DATA_EVENTFD))
 		return -ENOTSUP;
-	if (index != VFIO_PCI_MSIX_IRQ_INDEX || (u64)first + n > MSIX_VECTORS ||
+	if ((u64)first + n > irq_count(index) ||
 	    (req->fd_count && req->fd_count != n))
 		return -EINVAL;
+	if (index != VFIO_PCI_MSIX_IRQ_INDEX)
+		return 0;
 
 	for (u32 i = 0; i < n; i++)
 		irq_connect(first + i, i < req->fd_count ? req->fds[i] : -1);

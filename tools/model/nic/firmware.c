@@ -42,7 +42,7 @@ static enum cmd_status ignore(struct cmd *cmd, unsigned int n)
 	return CMD_OK;
 }
 
-/* For counters and error status that stay zero, and limits left to the driver. */
+/* For counters and error status that stay zero. */
 static enum cmd_status zeros(struct cmd *cmd, unsigned int n)
 {
 	for (unsigned int i = 0; i < n; i++)
@@ -121,6 +121,14 @@ static enum cmd_status configuration(struct cmd *cmd, unsigned int n)
 	if (first + 4 > ARRAY_SIZE(words))
 		return CMD_BAD_PARAMETER;
 	memcpy(cmd->data + 2, words + first, 4 * sizeof(u32));
+	return CMD_OK;
+}
+
+/* A zero leaves the driver its default, which suits all but the rate. */
+static enum cmd_status limits(struct cmd *cmd, unsigned int n)
+{
+	zeros(cmd, n);
+	cmd->data[5] = speed()->mbps;
 	return CMD_OK;
 }
 
@@ -277,7 +285,7 @@ static const struct {
 	{ 0x0033, 0x0033, mac_counter_count },
 	{ 0x0034, 0x0034, zeros },	/* MAC counters */
 	{ 0x0040, 0x004f, decline },	/* register dumps */
-	{ 0x0050, 0x0050, zeros },	/* limits */
+	{ 0x0050, 0x0050, limits },
 	{ 0x0301, 0x0301, configure_mac },
 	{ 0x0304, 0x0304, ignore },	/* autonegotiation */
 	{ 0x0307, 0x0307, link_status },

@@ -22,6 +22,7 @@ enum l4_type {
 	L4_UDP,
 	L4_SCTP
 };
+
 enum tunnel_type {
 	TUNNEL_NONE,
 	TUNNEL_UDP
