@@ -80,4 +80,13 @@ static __always_inline u32 hr_tail_acquire(const u32 *tail)
 	return smp_load_acquire(tail);
 }
 
+static __always_inline void hr_poll_recheck(void)
+{
+	/*
+	 * Orders irq_poll_complete()'s store, after which an interrupt schedules
+	 * polling again, before the last load of a CEQE's owner bit.
+	 */
+	smp_mb();
+}
+
 #endif /* HR_BARRIER_H */

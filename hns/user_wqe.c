@@ -84,6 +84,7 @@ static u32 hr_user_cq_head(const struct hr_user_ring *cq, struct hr_cqe *buf)
 static const struct hr_cqe *
 hr_user_failure(const struct hr_wq *wq, struct ib_cq *ibcq, struct hr_cqe *buf)
 {
+	bool recv = wq->id.type == HR_TRACE_RQ;
 	struct hr_user_ring cq;
 	u32 n;
 
@@ -104,7 +105,7 @@ hr_user_failure(const struct hr_wq *wq, struct ib_cq *ibcq, struct hr_cqe *buf)
 		u32 status = hr_get(cqe, HR_CQE_STATUS);
 
 		if (hr_get(cqe, HR_CQE_QPN) == wq->id.qpn &&
-		    hr_get(cqe, HR_CQE_RECV) == (wq->id.type == HR_TRACE_RQ) &&
+		    hr_get(cqe, HR_CQE_RECV) == recv &&
 		    status != HR_WC_WR_FLUSH_ERR)
 			return status == HR_WC_SUCCESS ? NULL : cqe;
 	}

@@ -189,7 +189,7 @@ enum hr_cqe_status {
 
 /* Events. HIP09 pads both kinds to 64 bytes. */
 struct hr_ceqe {
-	__le32 w[1];
+	__le32 word;
 };
 
 #define HR_CEQE_CQN		HR_FIELD(struct hr_ceqe, 23,   0)
