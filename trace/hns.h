@@ -624,9 +624,9 @@ TRACE_EVENT(hns_mbox,
 
 #endif /* HR_TRACE_HNS_H */
 
-/* Relative to hns/, which must be on the include path. */
+/* Kbuild puts this folder on the include path. */
 #undef TRACE_INCLUDE_PATH
-#define TRACE_INCLUDE_PATH ../ trace
+#define TRACE_INCLUDE_PATH .
 #undef TRACE_INCLUDE_FILE
 #define TRACE_INCLUDE_FILE hns
 #include <trace/define_trace.h>
