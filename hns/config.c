@@ -42,12 +42,10 @@ static int hr_set_share(struct hr_dev *hdev, u32 function)
 	const struct hr_hem_caps *hem = caps->hem;
 	struct hr_cmd d[2];
 
-#define hr_share(desc, first, number, each)            \
-	do {                                           \
-		u32 __each = each;                     \
-                                                       \
-		hr_put(desc, first, __each *function); \
-		hr_put(desc, number, __each);          \
+#define hr_share(desc, first, number, each)               \
+	do {                                              \
+		hr_put(desc, first, (each) * (function)); \
+		hr_put(desc, number, each);               \
 	} while (0)
 
 	hr_cmd_init_write(d, ARRAY_SIZE(d), HR_CMD_SET_SHARE);
