@@ -1,22 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "ids.h"
 
-/* Prepares to hand out the numbers from @reserved up to @count - 1. */
-void hr_ids_init(struct hr_ids *ids, u32 reserved, u32 count, u32 banks,
+void hr_ids_init(struct hr_ids *ids, const struct hr_range *range, u32 banks,
 		 bool cyclic)
 {
 	u32 i;
 
 	mutex_init(&ids->lock);
 	ids->banks = banks;
-	ids->per_bank = count / banks;
+	ids->per_bank = range->count / banks;
 	ids->cyclic = cyclic;
 
 	for (i = 0; i < banks; i++) {
 		struct hr_id_bank *bank = &ids->bank[i];
 
 		ida_init(&bank->ida);
-		bank->first = reserved / banks + (i < reserved % banks);
+		bank->first = range->reserved / banks +
+			      (i < range->reserved % banks);
 		bank->next = bank->first;
 		bank->used = bank->first;
 	}

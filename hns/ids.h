@@ -11,6 +11,8 @@
 #include <linux/idr.h>
 #include <linux/mutex.h>
 
+#include "caps.h"
+
 #define HR_IDS_MAX_BANKS	8
 #define HR_IDS_ANY_BANK		GENMASK(HR_IDS_MAX_BANKS - 1, 0)
 
@@ -29,7 +31,7 @@ struct hr_ids {
 	struct hr_id_bank bank[HR_IDS_MAX_BANKS];
 };
 
-void hr_ids_init(struct hr_ids *ids, u32 reserved, u32 count, u32 banks,
+void hr_ids_init(struct hr_ids *ids, const struct hr_range *range, u32 banks,
 		 bool cyclic);
 void hr_ids_destroy(struct hr_ids *ids);
 int hr_ids_get(struct hr_ids *ids, unsigned long banks, u32 *id);

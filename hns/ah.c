@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/random.h>
+
+#include "abi.h"
+#include "ah.h"
+#include "port.h"
+
+/* The source port spreads flows over a fabric's paths. */
+static u16 hr_ah_udp_sport(u32 flow_label)
+{
+	if (flow_label)
+		return rdma_flow_label_to_udp_sport(flow_label);
+	return get_random_u16() | IB_ROCE_UDP_ENCAP_VALID_PORT_MIN;
+}
+
+/* May be called in atomic context. */
+int hr_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,
+		 struct ib_udata *udata)
+{
+	struct hr_dev *hdev = to_hr_dev(ibah->device);
+	const struct rdma_ah_attr *attr = init->ah_attr;
+	struct hr_ah *ah = to_hr_ah(ibah);
+	struct hr_abi_ah_resp resp = {};
+	struct hr_route route;
+	int err;
+
+	/* Erratum: HIP08 has no UD for users. */
+	if (udata && hr_is_hip08(hdev))
+		return -EOPNOTSUPP;
+
+	err = hr_port_route(hdev, attr, &route);
+	if (err)
+		return err;
+
+	hr_ud_av_encode(&ah->av, hdev, attr, route.sl, route.tclass,
+			hr_ah_udp_sport(attr->grh.flow_label), route.vlan);
+	ah->attr = *attr;
+	ah->attr.sl = route.sl;
+	ah->attr.grh.sgid_attr = NULL;
+	if (!udata)
+		return 0;
+
+	memcpy(resp.dmac, attr->roce.dmac, sizeof(resp.dmac));
+	resp.priority = route.sl;
+	resp.prio_mode = route.by_dscp ? HR_ABI_PRIO_BY_DSCP : HR_ABI_PRIO_BY_SL;
+	return hr_abi_write(udata, &resp, sizeof(resp));
+}
+
+int hr_query_ah(struct ib_ah *ibah, struct rdma_ah_attr *attr)
+{
+	*attr = to_hr_ah(ibah)->attr;
+	return 0;
+}
+
+int hr_destroy_ah(struct ib_ah *ibah, u32 flags)
+{
+	return 0;
+}

@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "abi.h"
+#include "cq.h"
+#include "hem.h"
+#include "hip08.h"
+#include "hw/ctx.h"
+#include "mbox.h"
+#include "uctx.h"
+#include "verbs.h"
+
+static int hr_cq_alloc_memory(struct hr_dev *hdev, struct hr_cq *cq,
+			      u32 entries)
+{
+	int err;
+
+	err = hr_cq_size(&cq->ring, hdev, entries, hdev->caps.cqe_size);
+	if (err)
+		return err;
+
+	cq->mtr.region[0].size = hr_ring_bytes(&cq->ring.ring);
+	err = hr_mtr_alloc(hdev, &cq->mtr);
+	if (err || !hr_has_cap(hdev, HR_CAP_CQ_RECORD_DB))
+		return err;
+
+	return hr_db_alloc(hdev, &cq->db);
+}
+
+static int hr_cq_pin_memory(struct hr_dev *hdev, struct hr_cq *cq, u32 entries,
+			    struct ib_udata *udata)
+{
+	struct hr_abi_cq_req req;
+	int err;
+
+	err = hr_abi_read(udata, &req, sizeof(req),
+			  offsetofend(struct hr_abi_cq_req, record));
+	if (err)
+		return err;
+
+	if (udata->inlen < offsetofend(struct hr_abi_cq_req, cqe_size))
+		req.cqe_size = sizeof(struct hr_cqe);
+	if (req.cqe_size != sizeof(struct hr_cqe) &&
+	    req.cqe_size != hdev->caps.cqe_size)
+		return -EINVAL;
+
+	err = hr_cq_size(&cq->ring, hdev, entries, req.cqe_size);
+	if (err)
+		return err;
+
+	cq->mtr.region[0].size = hr_ring_bytes(&cq->ring.ring);
+	err = hr_mtr_pin(hdev, &cq->mtr, req.ring, IB_ACCESS_LOCAL_WRITE);
+	if (err)
+		return err;
+
+	/* A library that cannot hear of a record will not keep one. */
+	if (!hr_user_records(hdev, HR_CAP_CQ_RECORD_DB) ||
+	    udata->outlen < offsetofend(struct hr_abi_cq_resp, flags))
+		return 0;
+
+	return hr_db_pin(hdev, &cq->db, &hr_udata_uctx(udata)->records,
+			 req.record);
+}
+
+static void hr_cq_free_memory(struct hr_dev *hdev, struct hr_cq *cq)
+{
+	hr_db_free(hdev, &cq->db);
+	hr_mtr_free(hdev, &cq->mtr);
+}
+
+/* Erratum: on HIP09 the CQs of one context, or the kernel's, share a bank. */
+static unsigned long hr_cq_banks(struct hr_dev *hdev, struct ib_udata *udata)
+{
+	if (hr_is_hip08(hdev))
+		return HR_IDS_ANY_BANK;
+	return BIT(udata ? hr_udata_uctx(udata)->cq_bank : 0);
+}
+
+static int hr_cq_enable(struct hr_dev *hdev, struct hr_cq *cq, u32 vector)
+{
+	const struct hr_ring *ring = &cq->ring.ring;
+	const struct hr_mtr *mtr = &cq->mtr;
+	struct hr_cqc cqc = {};
+
+	hr_put(&cqc, HR_CQC_VALID, 1);
+	hr_put(&cqc, HR_CQC_CQN, cq->cqn);
+	hr_put(&cqc, HR_CQC_EQN, vector);
+	hr_put(&cqc, HR_CQC_LOG_DEPTH, ilog2(ring->depth));
+	hr_put(&cqc, HR_CQC_CQE_64, BIT(ring->shift) > sizeof(struct hr_cqe));
+	hr_put(&cqc, HR_CQC_STASH, hr_has_cap(hdev, HR_CAP_STASH));
+
+	hr_put(&cqc, HR_CQC_HOPS, mtr->region[0].hops);
+	hr_put(&cqc, HR_CQC_TABLE, mtr->root >> 3);
+	hr_put(&cqc, HR_CQC_TABLE_SIZE, mtr->table_shift - HR_PAGE_SHIFT);
+	hr_put(&cqc, HR_CQC_PAGE_SIZE, mtr->page_shift - HR_PAGE_SHIFT);
+	hr_put(&cqc, HR_CQC_PAGE, mtr->region[0].page[0] >> 12);
+	hr_put(&cqc, HR_CQC_NEXT_PAGE, mtr->region[0].page[1] >> 12);
+
+	hr_put(&cqc, HR_CQC_RECORD_EN, !!cq->db.record);
+	hr_put(&cqc, HR_CQC_RECORD, cq->db.addr >> 1);
+
+	return hr_mbox_create(hdev, HR_MBOX_CREATE_CQC, cq->cqn, &cqc,
+			      sizeof(cqc));
+}
+
+static int hr_cq_respond(const struct hr_cq *cq, struct ib_udata *udata)
+{
+	const struct hr_abi_cq_resp resp = {
+		.cqn = cq->cqn,
+		.flags = cq->db.record ? HR_ABI_CQ_RECORD : 0,
+	};
+
+	return udata ? hr_abi_write(udata, &resp, sizeof(resp)) : 0;
+}
+
+int hr_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
+		 HR_CQ_CALLER *caller)
+{
+	struct hr_dev *hdev = to_hr_dev(ibcq->device);
+	struct ib_udata *udata = hr_cq_udata(caller);
+	struct hr_cq *cq = to_hr_cq(ibcq);
+	int err;
+
+	if (attr->flags)
+		return -EOPNOTSUPP;
+	if (attr->comp_vector >= hdev->caps.comp_vectors)
+		return -EINVAL;
+
+	cq->mtr.region[0].paging = &hdev->caps.cq_paging;
+	err = udata ? hr_cq_pin_memory(hdev, cq, attr->cqe, udata) :
+		      hr_cq_alloc_memory(hdev, cq, attr->cqe);
+	if (err)
+		goto free_memory;
+
+	/* libhns uses this as the ring's mask. */
+	ibcq->cqe = cq->ring.ring.depth - 1;
+
+	err = hr_ids_get(&hdev->verbs->cqs, hr_cq_banks(hdev, udata), &cq->cqn);
+	if (err)
+		goto free_memory;
+
+	err = hr_cq_respond(cq, udata) ?: hr_hem_get(hdev, HR_HEM_CQC, cq->cqn);
+	if (err)
+		goto put_number;
+
+	hr_ref_init(&cq->ref);
+	hr_cq_ring_init(&cq->ring, ibcq, cq->cqn, udata ? NULL : &cq->mtr.buf,
+			udata ? NULL : cq->db.record);
+	err = xa_insert_irq(&hdev->cqs, cq->cqn, cq, GFP_KERNEL);
+	if (err)
+		goto clean_ring;
+
+	err = hr_cq_enable(hdev, cq, attr->comp_vector);
+	if (err)
+		goto unpublish;
+
+	return 0;
+
+unpublish:
+	xa_erase_irq(&hdev->cqs, cq->cqn);
+	hr_ref_drain(&cq->ref);
+clean_ring:
+	hr_cq_ring_cleanup(&cq->ring);
+	hr_hem_put(hdev, HR_HEM_CQC, cq->cqn);
+put_number:
+	hr_ids_put(&hdev->verbs->cqs, cq->cqn);
+free_memory:
+	hr_cq_free_memory(hdev, cq);
+	return err;
+}
+
+int hr_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
+{
+	struct hr_dev *hdev = to_hr_dev(ibcq->device);
+	struct hr_cq *cq = to_hr_cq(ibcq);
+
+	hr_mbox_destroy(hdev, HR_MBOX_DESTROY_CQC, cq->cqn);
+	xa_erase_irq(&hdev->cqs, cq->cqn);
+	hr_ref_drain(&cq->ref);
+	hr_cq_ring_cleanup(&cq->ring);
+	hr_hem_put(hdev, HR_HEM_CQC, cq->cqn);
+	hr_ids_put(&hdev->verbs->cqs, cq->cqn);
+	hr_cq_free_memory(hdev, cq);
+	return 0;
+}
+
+/* An event comes after @count completions, or @period microseconds. */
+int hr_modify_cq(struct ib_cq *ibcq, u16 count, u16 period)
+{
+	struct hr_dev *hdev = to_hr_dev(ibcq->device);
+	struct hr_cqc cqc = {}, keep;
+
+	if (hr_is_hip08(hdev))
+		period = min_t(u16, period, HR_HIP08_MAX_CQ_PERIOD) *
+			 HR_HIP08_TICKS_PER_US;
+
+	memset(&keep, 0xff, sizeof(keep));
+	hr_put(&cqc, HR_CQC_MODERATION_COUNT, count);
+	hr_clear(&keep, HR_CQC_MODERATION_COUNT);
+	hr_put(&cqc, HR_CQC_MODERATION_PERIOD, period);
+	hr_clear(&keep, HR_CQC_MODERATION_PERIOD);
+
+	return hr_mbox_modify(hdev, HR_MBOX_MODIFY_CQC, to_hr_cq(ibcq)->cqn,
+			      &cqc, &keep, sizeof(cqc));
+}

@@ -1,0 +1,245 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/delay.h>
+#include <linux/iopoll.h>
+
+#include "cmdq.h"
+#include "cq.h"
+#include "hip08.h"
+#include "hw/port.h"
+#include "pd.h"
+#include "qp.h"
+#include "verbs.h"
+
+/* One loopback queue pair for each service level, connected to itself. */
+#define HR_LOOP_QPS 8
+#define HR_LOOP_DEPTH 128
+#define HR_LOOP_SGES 2
+#define HR_LOOP_PSN 0x808
+#define HR_LOOP_ACK_TIMEOUT 18
+#define HR_LOOP_RETRIES 7
+#define HR_LOOP_POLL_US 10
+#define HR_LOOP_WAIT_US (4500 * USEC_PER_MSEC)
+
+#define HR_SCC_CLEAR_POLLS 6
+#define HR_SCC_CLEAR_POLL_MS 20
+
+/* These objects come before the device is registered: the core has no part. */
+struct hr_hip08 {
+	struct mutex scc_lock; /* the firmware clears one context at a time */
+
+	struct mutex loop_lock; /* guards the use of the queue pairs */
+	unsigned int outstanding;
+	unsigned int nqps;
+	struct hr_pd pd;
+	struct hr_cq cq;
+	struct hr_qp qp[HR_LOOP_QPS];
+};
+
+static int hr_loop_connect(struct hr_qp *qp, u8 sl)
+{
+	static const struct {
+		enum ib_qp_state state;
+		int mask;
+	} steps[] = {
+		{ IB_QPS_INIT,
+		  IB_QP_PKEY_INDEX | IB_QP_PORT | IB_QP_ACCESS_FLAGS },
+		{ IB_QPS_RTR, IB_QP_AV | IB_QP_PATH_MTU | IB_QP_DEST_QPN |
+				      IB_QP_RQ_PSN | IB_QP_MIN_RNR_TIMER |
+				      IB_QP_MAX_DEST_RD_ATOMIC },
+		{ IB_QPS_RTS, IB_QP_SQ_PSN | IB_QP_TIMEOUT | IB_QP_RETRY_CNT |
+				      IB_QP_RNR_RETRY |
+				      IB_QP_MAX_QP_RD_ATOMIC },
+	};
+	struct ib_qp_attr attr = {
+		.port_num = HR_PORT,
+		.qp_access_flags = IB_ACCESS_REMOTE_WRITE,
+		.ah_attr.sl = sl,
+		.path_mtu = IB_MTU_256,
+		.dest_qp_num = qp->qpn,
+		.rq_psn = HR_LOOP_PSN,
+		.sq_psn = HR_LOOP_PSN,
+		.timeout = HR_LOOP_ACK_TIMEOUT,
+		.retry_cnt = HR_LOOP_RETRIES,
+	};
+	unsigned int i;
+	int err = 0;
+
+	for (i = 0; i < ARRAY_SIZE(steps) && !err; i++) {
+		attr.qp_state = steps[i].state;
+		err = hr_modify_qp(&qp->ibqp, &attr,
+				   IB_QP_STATE | steps[i].mask, NULL);
+	}
+	return err;
+}
+
+static int hr_loop_add_qp(struct hr_dev *hdev, struct hr_hip08 *hip08)
+{
+	struct hr_qp *qp = &hip08->qp[hip08->nqps];
+	struct ib_qp_init_attr init = {
+		.qp_type = IB_QPT_RC,
+		.sq_sig_type = IB_SIGNAL_ALL_WR,
+		.send_cq = &hip08->cq.ibcq,
+		.recv_cq = &hip08->cq.ibcq,
+		.cap.max_send_wr = HR_LOOP_DEPTH,
+		.cap.max_recv_wr = HR_LOOP_DEPTH,
+		.cap.max_send_sge = HR_LOOP_SGES,
+		.cap.max_recv_sge = HR_LOOP_SGES,
+	};
+	int err;
+
+	qp->loopback = true;
+	qp->ibqp.device = &hdev->ibdev;
+	qp->ibqp.pd = &hip08->pd.ibpd;
+	qp->ibqp.qp_type = init.qp_type;
+	qp->ibqp.send_cq = init.send_cq;
+	qp->ibqp.recv_cq = init.recv_cq;
+	err = hr_create_qp(&qp->ibqp, &init, NULL);
+	if (err)
+		return err;
+
+	return hr_loop_connect(qp, hip08->nqps++);
+}
+
+int hr_hip08_init(struct hr_dev *hdev)
+{
+	const struct ib_cq_init_attr cq_attr = { .cqe = HR_LOOP_DEPTH };
+	struct hr_hip08 *hip08;
+	int err;
+
+	if (!hr_is_hip08(hdev))
+		return 0;
+
+	hip08 = kvzalloc(sizeof(*hip08), GFP_KERNEL);
+	if (!hip08)
+		return -ENOMEM;
+
+	mutex_init(&hip08->scc_lock);
+	mutex_init(&hip08->loop_lock);
+	hip08->pd.ibpd.device = &hdev->ibdev;
+	err = hr_alloc_pd(&hip08->pd.ibpd, NULL);
+	if (err)
+		goto free_state;
+
+	hip08->cq.ibcq.device = &hdev->ibdev;
+	err = hr_create_cq(&hip08->cq.ibcq, &cq_attr, NULL);
+	if (err)
+		goto free_pd;
+
+	hdev->verbs->hip08 = hip08;
+	while (!err && hip08->nqps < min_t(u32, hdev->caps.sls, HR_LOOP_QPS))
+		err = hr_loop_add_qp(hdev, hip08);
+	if (err)
+		hr_hip08_cleanup(hdev);
+	return err;
+
+free_pd:
+	hr_dealloc_pd(&hip08->pd.ibpd, NULL);
+free_state:
+	kvfree(hip08);
+	return err;
+}
+
+void hr_hip08_cleanup(struct hr_dev *hdev)
+{
+	struct hr_hip08 *hip08 = hdev->verbs->hip08;
+	unsigned int i;
+
+	if (!hip08)
+		return;
+
+	for (i = 0; i < hip08->nqps; i++)
+		hr_destroy_qp(&hip08->qp[i].ibqp, NULL);
+	hr_destroy_cq(&hip08->cq.ibcq, NULL);
+	hr_dealloc_pd(&hip08->pd.ibpd, NULL);
+	hdev->verbs->hip08 = NULL;
+	kvfree(hip08);
+}
+
+/* Returns how many writes have yet to complete. */
+static unsigned int hr_loop_reap(struct hr_dev *hdev, struct hr_hip08 *hip08)
+{
+	struct ib_wc wc;
+
+	while (hip08->outstanding && hr_poll_cq(&hip08->cq.ibcq, 1, &wc) > 0) {
+		hip08->outstanding--;
+		if (wc.status != IB_WC_SUCCESS &&
+		    wc.status != IB_WC_WR_FLUSH_ERR)
+			hr_err(hdev, "a loopback write failed: %s\n",
+			       ib_wc_status_msg(wc.status));
+	}
+	return hip08->outstanding;
+}
+
+/*
+ * Erratum: HIP08 can still be working on a region after its key is destroyed.
+ * An empty write through each service level pushes out what went before it.
+ */
+void hr_hip08_settle_writes(struct hr_dev *hdev)
+{
+	static const struct ib_rdma_wr write = { .wr.opcode = IB_WR_RDMA_WRITE };
+	struct hr_hip08 *hip08 = hdev->verbs->hip08;
+	const struct ib_send_wr *bad;
+	unsigned int i, left;
+
+	/* In a reset, destroying the key waits for the device to stop. */
+	if (!hip08 || hr_dev_state(hdev) >= HR_DEV_RESETTING)
+		return;
+
+	mutex_lock(&hip08->loop_lock);
+	for (i = 0; i < hip08->nqps; i++)
+		if (!hr_post_send(&hip08->qp[i].ibqp, &write.wr, &bad))
+			hip08->outstanding++;
+
+	if (read_poll_timeout(hr_loop_reap, left,
+			      !left || hr_dev_state(hdev) >= HR_DEV_RESETTING,
+			      HR_LOOP_POLL_US, HR_LOOP_WAIT_US, false, hdev,
+			      hip08))
+		hr_err(hdev, "%u loopback writes did not complete\n", left);
+	mutex_unlock(&hip08->loop_lock);
+}
+
+static int hr_scc_clear(struct hr_dev *hdev, u32 qpn)
+{
+	struct hr_cmd cmd;
+	unsigned int i;
+	int err;
+
+	/* This lowers the flag that the next command raises when it is done. */
+	hr_cmd_init_write(&cmd, 1, HR_CMD_SCC_RESET);
+	err = hr_cmd_exec(hdev, &cmd, 1);
+	if (err)
+		return err;
+
+	hr_cmd_init_write(&cmd, 1, HR_CMD_SCC_CLEAR);
+	hr_put(&cmd, HR_SCC_CLEAR_QPN, qpn);
+	err = hr_cmd_exec(hdev, &cmd, 1);
+	if (err)
+		return err;
+
+	for (i = 0; i < HR_SCC_CLEAR_POLLS; i++) {
+		hr_cmd_init_read(&cmd, 1, HR_CMD_SCC_QUERY);
+		err = hr_cmd_exec(hdev, &cmd, 1);
+		if (err || hr_get(&cmd, HR_SCC_QUERY_DONE))
+			return err;
+		msleep(HR_SCC_CLEAR_POLL_MS);
+	}
+
+	hr_err(hdev, "the congestion state of queue pair %u did not clear\n",
+	       qpn);
+	return -ETIMEDOUT;
+}
+
+/* Erratum: a new queue pair would inherit its number's congestion state. */
+int hr_hip08_clear_congestion(struct hr_dev *hdev, u32 qpn)
+{
+	struct hr_hip08 *hip08 = hdev->verbs->hip08;
+	int err;
+
+	if (!hip08 || !hr_has_cap(hdev, HR_CAP_FLOW_CTRL))
+		return 0;
+
+	mutex_lock(&hip08->scc_lock);
+	err = hr_scc_clear(hdev, qpn);
+	mutex_unlock(&hip08->scc_lock);
+	return err;
+}

@@ -1,0 +1,295 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "../trace/hns.h"
+#include "hem.h"
+#include "hip08.h"
+#include "mbox.h"
+#include "mr.h"
+#include "pd.h"
+#include "verbs.h"
+
+/* Erratum: fast registration must start on a multiple of this. */
+#define HR_FAST_MR_ALIGN 128
+#define HR_FAST_MR_MAX_PAGE_SIZE SZ_128M
+
+static u32 hr_mr_key(const struct hr_mr *mr)
+{
+	return mr->index << HR_KEY_INDEX_SHIFT;
+}
+
+static void hr_mr_trace(struct hr_dev *hdev, const struct hr_mr *mr,
+			enum hr_trace_mr_action action)
+{
+	static const u8 types[] = {
+		[HR_MR_KIND_USER] = HR_TRACE_MR_USER,
+		[HR_MR_KIND_FAST] = HR_TRACE_MR_FAST,
+		[HR_MR_KIND_DMA] = HR_TRACE_MR_DMA,
+	};
+	const struct hr_grant *grant = &mr->grant;
+	const struct hr_trace_mr event = {
+		.iova = grant->iova,
+		.size = grant->length,
+		.key = mr->ibmr.lkey,
+		.pd = grant->pdn,
+		.hops = grant->mtr.region[0].hops,
+		.npages = grant->mtr.region[0].npages,
+		.access = grant->access,
+		.type = types[mr->kind],
+		.action = action,
+	};
+
+	trace_hns_mr(&hdev->trace, &event);
+}
+
+static void hr_mpt_put_table(struct hr_mpt *mpt, const struct hr_mtr *mtr)
+{
+	hr_put(mpt, HR_MPT_HOPS, mtr->region[0].hops);
+	hr_put(mpt, HR_MPT_NPAGES, mtr->region[0].npages);
+	hr_put(mpt, HR_MPT_TABLE, mtr->root >> 3);
+	hr_put(mpt, HR_MPT_TABLE_SIZE, mtr->table_shift - HR_PAGE_SHIFT);
+	hr_put(mpt, HR_MPT_PAGE_SIZE, mtr->page_shift - HR_PAGE_SHIFT);
+}
+
+static void hr_mpt_encode(struct hr_mpt *mpt, const struct hr_mr *mr,
+			  const struct hr_grant *grant)
+{
+	const struct hr_mtr *mtr = &grant->mtr;
+	int access = grant->access;
+
+	hr_put(mpt, HR_MPT_PD, grant->pdn);
+
+	if (mr->kind == HR_MR_KIND_FAST) {
+		/* The rest comes with each REG_MR. */
+		hr_put(mpt, HR_MPT_STATE, HR_MR_FREE);
+		hr_put(mpt, HR_MPT_FAST_REG, 1);
+		hr_put(mpt, HR_MPT_BOUND_TO_PD, 1);
+		hr_put(mpt, HR_MPT_REMOTE_ACCESS, 1);
+		hr_put(mpt, HR_MPT_REMOTE_INVALIDATE, 1);
+		hr_mpt_put_table(mpt, mtr);
+		return;
+	}
+
+	hr_put(mpt, HR_MPT_STATE, HR_MR_VALID);
+	hr_put(mpt, HR_MPT_KEY, hr_mr_key(mr));
+	hr_put(mpt, HR_MPT_LOCAL_WRITE, !!(access & IB_ACCESS_LOCAL_WRITE));
+	hr_put(mpt, HR_MPT_REMOTE_WRITE, !!(access & IB_ACCESS_REMOTE_WRITE));
+	hr_put(mpt, HR_MPT_REMOTE_READ, !!(access & IB_ACCESS_REMOTE_READ));
+	hr_put(mpt, HR_MPT_REMOTE_ATOMIC, !!(access & IB_ACCESS_REMOTE_ATOMIC));
+
+	if (mr->kind == HR_MR_KIND_DMA) {
+		hr_put(mpt, HR_MPT_PHYSICAL, 1);
+		return;
+	}
+
+	hr_put(mpt, HR_MPT_VA, grant->iova);
+	hr_put(mpt, HR_MPT_LEN, grant->length);
+	hr_put(mpt, HR_MPT_PAGES_VALID, 1);
+	hr_put(mpt, HR_MPT_PAGE0, mtr->region[0].page[0] >> 6);
+	hr_put(mpt, HR_MPT_PAGE1, mtr->region[0].page[1] >> 6);
+	hr_mpt_put_table(mpt, mtr);
+}
+
+static int hr_mr_enable(struct hr_dev *hdev, struct hr_mr *mr,
+			const struct hr_grant *grant)
+{
+	struct hr_mpt mpt = {};
+	int err;
+
+	hr_mpt_encode(&mpt, mr, grant);
+	err = hr_mbox_create(hdev, HR_MBOX_CREATE_MPT, mr->index, &mpt,
+			     sizeof(mpt));
+	mr->live = !err;
+	return err;
+}
+
+static void hr_mr_disable(struct hr_dev *hdev, struct hr_mr *mr)
+{
+	if (!mr->live)
+		return;
+
+	hr_hip08_settle_writes(hdev);
+	hr_mbox_destroy(hdev, HR_MBOX_DESTROY_MPT, mr->index);
+	mr->live = false;
+}
+
+/* Gives @grant a key. It takes over the grant's memory, even if it fails. */
+static struct ib_mr *hr_mr_create(struct hr_dev *hdev, enum hr_mr_kind kind,
+				  struct hr_grant *grant)
+{
+	struct hr_mr *mr;
+	int err = -ENOMEM;
+
+	mr = kzalloc(sizeof(*mr), GFP_KERNEL);
+	if (!mr)
+		goto free_memory;
+
+	err = hr_ids_get(&hdev->verbs->mrs, HR_IDS_ANY_BANK, &mr->index);
+	if (err)
+		goto free_mr;
+
+	err = hr_hem_get(hdev, HR_HEM_MPT, mr->index);
+	if (err)
+		goto put_index;
+
+	mr->kind = kind;
+	err = hr_mr_enable(hdev, mr, grant);
+	if (err)
+		goto put_context;
+
+	mr->grant = *grant;
+	mr->pbl_ba = grant->mtr.root;
+	mr->page_shift = grant->mtr.page_shift;
+	mr->ibmr.lkey = hr_mr_key(mr);
+	mr->ibmr.rkey = hr_mr_key(mr);
+	mr->ibmr.length = grant->length;
+	hr_mr_trace(hdev, mr, HR_TRACE_MR_REG);
+	return &mr->ibmr;
+
+put_context:
+	hr_hem_put(hdev, HR_HEM_MPT, mr->index);
+put_index:
+	hr_ids_put(&hdev->verbs->mrs, mr->index);
+free_mr:
+	kfree(mr);
+free_memory:
+	hr_mtr_free(hdev, &grant->mtr);
+	return ERR_PTR(err);
+}
+
+int hr_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
+{
+	struct hr_dev *hdev = to_hr_dev(ibmr->device);
+	struct hr_mr *mr = to_hr_mr(ibmr);
+
+	hr_mr_disable(hdev, mr);
+	hr_mr_trace(hdev, mr, HR_TRACE_MR_DEREG);
+	hr_mtr_free(hdev, &mr->grant.mtr);
+	hr_hem_put(hdev, HR_HEM_MPT, mr->index);
+	hr_ids_put(&hdev->verbs->mrs, mr->index);
+	kfree(mr);
+	return 0;
+}
+
+struct ib_mr *hr_get_dma_mr(struct ib_pd *pd, int access)
+{
+	struct hr_grant grant = { .pdn = to_hr_pd(pd)->pdn, .access = access };
+
+	return hr_mr_create(to_hr_dev(pd->device), HR_MR_KIND_DMA, &grant);
+}
+
+/* Points @grant, whose access is set, at a user's memory. */
+static int hr_grant_pin(struct hr_dev *hdev, struct hr_grant *grant, u64 start,
+			u64 length, u64 iova)
+{
+	if (!length || iova + (length - 1) < iova)
+		return -EINVAL;
+
+	grant->iova = iova;
+	grant->length = length;
+	memset(&grant->mtr, 0, sizeof(grant->mtr));
+	return hr_mtr_pin_mr(hdev, &grant->mtr, start, length, iova,
+			     grant->access);
+}
+
+struct ib_mr *hr_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova,
+			     int access, HR_REG_MR_TAIL(struct ib_udata *udata))
+{
+	struct hr_grant grant = { .pdn = to_hr_pd(pd)->pdn, .access = access };
+	struct hr_dev *hdev = to_hr_dev(pd->device);
+	int err;
+
+	err = hr_grant_pin(hdev, &grant, start, length, iova);
+	if (err)
+		return ERR_PTR(err);
+
+	return hr_mr_create(hdev, HR_MR_KIND_USER, &grant);
+}
+
+/* The key stays the same. A failure leaves the region as it was, if it can. */
+struct ib_mr *hr_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start,
+			       u64 length, u64 iova, int access,
+			       struct ib_pd *pd, struct ib_udata *udata)
+{
+	struct hr_dev *hdev = to_hr_dev(ibmr->device);
+	struct hr_mr *mr = to_hr_mr(ibmr);
+	struct hr_grant grant = mr->grant;
+	int err;
+
+	if (flags & IB_MR_REREG_PD)
+		grant.pdn = to_hr_pd(pd)->pdn;
+	if (flags & IB_MR_REREG_ACCESS)
+		grant.access = access;
+
+	if (flags & IB_MR_REREG_TRANS) {
+		err = hr_grant_pin(hdev, &grant, start, length, iova);
+		if (err)
+			return ERR_PTR(err);
+	} else if (ib_access_writable(grant.access) &&
+		   !grant.mtr.umem->writable) {
+		/* The pages were pinned for reading, and may be shared. */
+		return ERR_PTR(-EACCES);
+	}
+
+	hr_mr_disable(hdev, mr);
+	err = hr_mr_enable(hdev, mr, &grant);
+	if (err) {
+		hr_mr_enable(hdev, mr, &mr->grant);
+	} else {
+		swap(mr->grant, grant);
+		mr->page_shift = mr->grant.mtr.page_shift;
+		hr_mr_trace(hdev, mr, HR_TRACE_MR_REREG);
+	}
+
+	/* Whichever memory the key now does not lead to. */
+	if (flags & IB_MR_REREG_TRANS)
+		hr_mtr_free(hdev, &grant.mtr);
+	return err ? ERR_PTR(err) : NULL;
+}
+
+struct ib_mr *hr_alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 max_pages)
+{
+	struct hr_dev *hdev = to_hr_dev(pd->device);
+	struct hr_grant grant = {
+		.pdn = to_hr_pd(pd)->pdn,
+		.length = (u64)max_pages << PAGE_SHIFT,
+	};
+	int err;
+
+	if (type != IB_MR_TYPE_MEM_REG || !max_pages ||
+	    max_pages > HR_FAST_MR_MAX_PAGES)
+		return ERR_PTR(-EINVAL);
+
+	err = hr_mtr_alloc_table(hdev, &grant.mtr, max_pages);
+	if (err)
+		return ERR_PTR(err);
+
+	return hr_mr_create(hdev, HR_MR_KIND_FAST, &grant);
+}
+
+static int hr_mr_add_page(struct ib_mr *ibmr, u64 addr)
+{
+	struct hr_mr *mr = to_hr_mr(ibmr);
+	struct hr_mtr *mtr = &mr->grant.mtr;
+
+	if (mr->npages == mtr->region[0].npages)
+		return -ENOMEM;
+
+	mtr->root_table[mr->npages++] = cpu_to_le64(addr);
+	return 0;
+}
+
+/* Writes straight into the device's table; posting the REG_MR publishes it. */
+int hr_map_mr_sg(struct ib_mr *ibmr, struct scatterlist *sg, int nents,
+		 unsigned int *offset)
+{
+	struct hr_mr *mr = to_hr_mr(ibmr);
+
+	if (mr->kind != HR_MR_KIND_FAST || !is_power_of_2(ibmr->page_size) ||
+	    ibmr->page_size < HR_PAGE_SIZE ||
+	    ibmr->page_size > HR_FAST_MR_MAX_PAGE_SIZE ||
+	    (offset && !IS_ALIGNED(*offset, HR_FAST_MR_ALIGN)))
+		return -EINVAL;
+
+	mr->npages = 0;
+	mr->page_shift = ilog2(ibmr->page_size);
+	return ib_sg_to_pages(ibmr, sg, nents, offset, hr_mr_add_page);
+}

@@ -1,0 +1,285 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/etherdevice.h>
+#include <linux/if_vlan.h>
+#include <rdma/ib_addr.h>
+#include <rdma/ib_cache.h>
+#include <rdma/ib_mad.h>
+
+#include "cmdq.h"
+#include "hw/port.h"
+#include "port.h"
+#include "verbs.h"
+
+#define HR_MAX_MESSAGE SZ_2G
+#define HR_MAX_SLS 8
+#define HR_ECN_BITS 2
+
+/* May be called in atomic context. */
+int hr_port_route(struct hr_dev *hdev, const struct rdma_ah_attr *attr,
+		  struct hr_route *route)
+{
+	const struct ib_global_route *grh = rdma_ah_read_grh(attr);
+	int ret;
+
+	/* The core has checked the GID index, and insisted on a GRH. */
+	if (attr->type != RDMA_AH_ATTR_TYPE_ROCE ||
+	    grh->flow_label & ~IB_GRH_FLOWLABEL_MASK)
+		return -EINVAL;
+
+	*route = (struct hr_route){
+		.tclass = grh->traffic_class,
+		.sl = rdma_ah_get_sl(attr),
+		.udp = grh->sgid_attr->gid_type == IB_GID_TYPE_ROCE_UDP_ENCAP,
+	};
+
+	ret = rdma_read_gid_l2_fields(grh->sgid_attr, &route->vlan, NULL);
+	if (ret)
+		return ret;
+
+	if (route->udp) {
+		u8 prio = 0;
+
+		route->tclass >>= HR_ECN_BITS;
+		ret = hr_dscp_prio(hdev, route->tclass, &prio);
+		if (ret < 0)
+			return ret;
+
+		route->by_dscp = ret;
+		if (route->by_dscp)
+			route->sl = prio;
+	}
+
+	return route->sl < min_t(u32, hdev->caps.sls, HR_MAX_SLS) ? 0 : -EINVAL;
+}
+
+enum ib_mtu hr_port_mtu(const struct hr_dev *hdev)
+{
+	return clamp_t(int, iboe_get_mtu(READ_ONCE(hdev->netdev->mtu)),
+		       IB_MTU_256, hdev->caps.max_mtu);
+}
+
+static bool hr_link_up(const struct hr_dev *hdev)
+{
+	return netif_running(hdev->netdev) && netif_carrier_ok(hdev->netdev);
+}
+
+int hr_query_port(struct ib_device *ibdev, u32 port, struct ib_port_attr *attr)
+{
+	struct hr_dev *hdev = to_hr_dev(ibdev);
+	bool up = hr_link_up(hdev);
+
+	attr->state = up ? IB_PORT_ACTIVE : IB_PORT_DOWN;
+	attr->phys_state = up ? IB_PORT_PHYS_STATE_LINK_UP :
+				IB_PORT_PHYS_STATE_DISABLED;
+	attr->max_mtu = hdev->caps.max_mtu;
+	attr->active_mtu = hr_port_mtu(hdev);
+	attr->max_msg_sz = HR_MAX_MESSAGE;
+	attr->gid_tbl_len = hdev->caps.gids;
+	attr->pkey_tbl_len = 1;
+	attr->port_cap_flags = IB_PORT_CM_SUP | IB_PORT_REINIT_SUP |
+			       IB_PORT_VENDOR_CLASS_SUP | IB_PORT_BOOT_MGMT_SUP;
+
+	/* A NIC that cannot tell its speed just now still has a port. */
+	if (ib_get_eth_speed(ibdev, port, &attr->active_speed,
+			     &attr->active_width)) {
+		attr->active_speed = IB_SPEED_SDR;
+		attr->active_width = IB_WIDTH_1X;
+	}
+	return 0;
+}
+
+int hr_get_port_immutable(struct ib_device *ibdev, u32 port,
+			  struct ib_port_immutable *immutable)
+{
+	struct hr_dev *hdev = to_hr_dev(ibdev);
+
+	immutable->gid_tbl_len = hdev->caps.gids;
+	immutable->pkey_tbl_len = 1;
+	immutable->max_mad_size = IB_MGMT_MAD_SIZE;
+	immutable->core_cap_flags = RDMA_CORE_PORT_IBA_ROCE;
+	if (hr_has_cap(hdev, HR_CAP_ROCE_V2))
+		immutable->core_cap_flags |= RDMA_CORE_PORT_IBA_ROCE_UDP_ENCAP;
+	return 0;
+}
+
+enum rdma_link_layer hr_get_link_layer(struct ib_device *ibdev, u32 port)
+{
+	return IB_LINK_LAYER_ETHERNET;
+}
+
+int hr_query_pkey(struct ib_device *ibdev, u32 port, u16 index, u16 *pkey)
+{
+	if (index)
+		return -EINVAL;
+
+	*pkey = HR_PKEY;
+	return 0;
+}
+
+struct hr_gid_entry {
+	union ib_gid gid;
+	enum hr_gid_type type;
+	u16 vlan;
+	u8 mac[ETH_ALEN];
+};
+
+static int hr_write_gid(struct hr_dev *hdev, u16 index,
+			const struct hr_gid_entry *entry)
+{
+	struct hr_cmd cmd[2];
+
+	if (hr_is_hip08(hdev)) {
+		hr_cmd_init_write(cmd, 1, HR_CMD_SET_SGID);
+		hr_put(&cmd[0], HR_SGID_INDEX, index);
+		hr_put_bytes(&cmd[0], HR_SGID_GID, entry->gid.raw);
+		hr_put(&cmd[0], HR_SGID_TYPE, entry->type);
+		return hr_cmd_exec(hdev, cmd, 1);
+	}
+
+	hr_cmd_init_write(cmd, 2, HR_CMD_SET_GMV);
+	hr_put_bytes(&cmd[0], HR_GMV0_GID, entry->gid.raw);
+	hr_put(&cmd[0], HR_GMV0_TYPE, entry->type);
+	hr_put(&cmd[0], HR_GMV0_VLAN_EN, entry->vlan < VLAN_N_VID);
+	hr_put(&cmd[0], HR_GMV0_VLAN, entry->vlan);
+	hr_put_bytes(&cmd[1], HR_GMV1_MAC, entry->mac);
+	hr_put(&cmd[1], HR_GMV1_INDEX, index);
+	return hr_cmd_exec(hdev, cmd, 2);
+}
+
+int hr_add_gid(const struct ib_gid_attr *attr, void **context)
+{
+	struct hr_gid_entry entry = { .gid = attr->gid };
+	int err;
+
+	if (attr->gid_type != IB_GID_TYPE_ROCE_UDP_ENCAP)
+		entry.type = HR_GID_ROCE_V1;
+	else if (rdma_gid_attr_network_type(attr) == RDMA_NETWORK_IPV4)
+		entry.type = HR_GID_ROCE_V2_IPV4;
+	else
+		entry.type = HR_GID_ROCE_V2_IPV6;
+
+	err = rdma_read_gid_l2_fields(attr, &entry.vlan, entry.mac);
+	if (err)
+		return err;
+
+	return hr_write_gid(to_hr_dev(attr->device), attr->index, &entry);
+}
+
+int hr_del_gid(const struct ib_gid_attr *attr, void **context)
+{
+	static const struct hr_gid_entry unused = { .vlan = VLAN_N_VID };
+	int err = hr_write_gid(to_hr_dev(attr->device), attr->index, &unused);
+
+	/* A reset empties the table anyway. */
+	return err == -ENODEV ? 0 : err;
+}
+
+/* HIP09 needs none of this: the core rewrites each GID when the MAC changes. */
+static int hr_port_sync_mac(struct hr_port *port)
+{
+	u8 mac[ETH_ALEN] __aligned(2);
+	struct hr_cmd cmd;
+	int err;
+
+	ether_addr_copy(mac, port->hdev->netdev->dev_addr);
+	if (!hr_is_hip08(port->hdev) || ether_addr_equal(port->mac, mac))
+		return 0;
+
+	hr_cmd_init_write(&cmd, 1, HR_CMD_SET_SMAC);
+	hr_put_bytes(&cmd, HR_SMAC_MAC, mac);
+	err = hr_cmd_exec(port->hdev, &cmd, 1);
+	if (!err)
+		ether_addr_copy(port->mac, mac);
+	return err;
+}
+
+void hr_port_link_changed(struct hr_dev *hdev)
+{
+	struct ib_event event = {
+		.device = &hdev->ibdev,
+		.element.port_num = HR_PORT,
+	};
+	struct hr_port *port;
+
+	if (!ib_device_try_get(&hdev->ibdev))
+		return;
+
+	port = &hdev->verbs->port;
+	spin_lock_bh(&port->lock);
+	if (port->up != hr_link_up(hdev)) {
+		port->up = !port->up;
+		event.event = port->up ? IB_EVENT_PORT_ACTIVE :
+					 IB_EVENT_PORT_ERR;
+		ib_dispatch_event(&event);
+	}
+	spin_unlock_bh(&port->lock);
+	ib_device_put(&hdev->ibdev);
+}
+
+/* Keeps a core that would report the link by itself from doing so twice. */
+void hr_report_port_event(struct ib_device *ibdev, struct net_device *netdev,
+			  unsigned long event)
+{
+	hr_port_link_changed(to_hr_dev(ibdev));
+}
+
+static void hr_port_warn_of_bond(struct hr_dev *hdev)
+{
+	hr_warn(hdev,
+		"%s is in a bond, which is not supported: RDMA uses this port alone and does not fail over\n",
+		netdev_name(hdev->netdev));
+}
+
+static int hr_port_notify(struct notifier_block *notifier, unsigned long event,
+			  void *data)
+{
+	struct hr_port *port = container_of(notifier, struct hr_port, notifier);
+	struct netdev_notifier_changeupper_info *change = data;
+	struct hr_dev *hdev = port->hdev;
+
+	if (netdev_notifier_info_to_dev(data) != hdev->netdev)
+		return NOTIFY_DONE;
+
+	switch (event) {
+	case NETDEV_REGISTER:
+		if (netif_is_lag_port(hdev->netdev))
+			hr_port_warn_of_bond(hdev);
+		fallthrough;
+	case NETDEV_CHANGEADDR:
+	case NETDEV_UP:
+	case NETDEV_CHANGE:
+		/* A failure is logged, and tried again at the next event. */
+		hr_port_sync_mac(port);
+		fallthrough;
+	case NETDEV_DOWN:
+		hr_port_link_changed(hdev);
+		break;
+	case NETDEV_CHANGEUPPER:
+		if (change->linking && netif_is_lag_master(change->upper_dev))
+			hr_port_warn_of_bond(hdev);
+		break;
+	}
+	return NOTIFY_DONE;
+}
+
+int hr_port_init(struct hr_dev *hdev)
+{
+	struct hr_port *port = &hdev->verbs->port;
+	int err;
+
+	port->hdev = hdev;
+	port->up = hr_link_up(hdev);
+	spin_lock_init(&port->lock);
+
+	err = hr_port_sync_mac(port);
+	if (err)
+		return err;
+
+	port->notifier.notifier_call = hr_port_notify;
+	return register_netdevice_notifier(&port->notifier);
+}
+
+void hr_port_cleanup(struct hr_dev *hdev)
+{
+	unregister_netdevice_notifier(&hdev->verbs->port.notifier);
+}

@@ -1,0 +1,334 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Creating and destroying queue pairs. The device hears of one only at INIT. */
+#include "abi.h"
+#include "cq.h"
+#include "flush.h"
+#include "hem.h"
+#include "hip08.h"
+#include "pd.h"
+#include "qp.h"
+#include "uctx.h"
+#include "verbs.h"
+
+#define HR_GSI_QPN 1
+
+/* Erratum: with HR_CAP_LIMIT_BANK, only these banks can fetch extended SGEs. */
+#define HR_LIMITED_QP_BANKS (BIT(1) | BIT(6))
+
+static const enum hr_hem_type hr_qp_tables[] = {
+	HR_HEM_QPC,
+	HR_HEM_IRRL,
+	HR_HEM_TRRL,
+	HR_HEM_SCCC,
+};
+
+static bool hr_qp_type_supported(const struct hr_dev *hdev,
+				 enum ib_qp_type type, bool user)
+{
+	switch (type) {
+	case IB_QPT_RC:
+		return true;
+	case IB_QPT_UD:
+		/* Erratum: HIP08 has no UD for users. */
+		return !user || !hr_is_hip08(hdev);
+	case IB_QPT_GSI:
+		return !user;
+	case IB_QPT_XRC_INI:
+	case IB_QPT_XRC_TGT:
+		return hr_has_cap(hdev, HR_CAP_XRC);
+	default:
+		return false;
+	}
+}
+
+static int hr_qp_size(struct hr_dev *hdev, struct hr_qp *qp,
+		      struct ib_qp_init_attr *init,
+		      const struct hr_user_sq *user)
+{
+	struct hr_mtr_region *region = qp->mtr.region;
+	struct ib_qp_cap *cap = &init->cap;
+	int err;
+
+	if (hr_qp_is_xrc(qp) || init->srq || !cap->max_recv_wr) {
+		cap->max_recv_wr = 0;
+		cap->max_recv_sge = 0;
+	} else {
+		err = hr_rq_size(&qp->rq, hdev, cap, qp->user);
+		if (err)
+			return err;
+	}
+
+	err = hr_sq_size(&qp->sq, hdev, init->qp_type, cap, user);
+	if (err)
+		return err;
+
+	region[HR_QP_SQ].size = hr_ring_bytes(&qp->sq.wq.ring);
+	region[HR_QP_SQ].paging = &hdev->caps.sq_paging;
+	region[HR_QP_SGE].size = hr_ring_bytes(&qp->sq.ext);
+	region[HR_QP_SGE].paging = &hdev->caps.sge_paging;
+	region[HR_QP_RQ].size = hr_ring_bytes(&qp->rq.wq.ring);
+	region[HR_QP_RQ].paging = &hdev->caps.rq_paging;
+	return 0;
+}
+
+static int hr_qp_alloc_memory(struct hr_dev *hdev, struct hr_qp *qp,
+			      struct ib_qp_init_attr *init)
+{
+	int err;
+
+	err = hr_qp_size(hdev, qp, init, NULL) ?: hr_mtr_alloc(hdev, &qp->mtr);
+	if (err || !qp->rq.wq.ring.depth ||
+	    !hr_has_cap(hdev, HR_CAP_QP_RECORD_DB))
+		return err;
+
+	return hr_db_alloc(hdev, &qp->rq_db);
+}
+
+static int hr_qp_choose_cong(struct hr_dev *hdev, struct hr_qp *qp, u64 cong)
+{
+	if (cong >= HR_CONG_TYPES)
+		return -EINVAL;
+	if (!(hdev->caps.cong_types & BIT(cong)) ||
+	    (hr_qp_is_ud(qp) && cong != HR_CONG_DCQCN))
+		return -EOPNOTSUPP;
+
+	qp->cong = cong;
+	return 0;
+}
+
+static int hr_qp_pin_records(struct hr_dev *hdev, struct hr_qp *qp,
+			     const struct hr_abi_qp_req *req,
+			     struct ib_udata *udata)
+{
+	struct hr_db_pages *pages = &hr_udata_uctx(udata)->records;
+	int err;
+
+	/* An XRC target posts nothing, and may outlive its creator's context. */
+	if (qp->ibqp.qp_type == IB_QPT_XRC_TGT ||
+	    !hr_has_cap(hdev, HR_CAP_QP_RECORD_DB) ||
+	    udata->outlen < offsetofend(struct hr_abi_qp_resp, flags))
+		return 0;
+
+	/* Only the kernel reads this one, to learn how far to flush. */
+	if (udata->inlen >= offsetofend(struct hr_abi_qp_req, sq_record)) {
+		err = hr_db_pin(hdev, &qp->sq_db, pages, req->sq_record);
+		if (err)
+			return err;
+	}
+
+	if (!qp->rq.wq.ring.depth ||
+	    !hr_user_records(hdev, HR_CAP_QP_RECORD_DB))
+		return 0;
+
+	return hr_db_pin(hdev, &qp->rq_db, pages, req->rq_record);
+}
+
+static int hr_qp_pin_memory(struct hr_dev *hdev, struct hr_qp *qp,
+			    struct ib_qp_init_attr *init,
+			    struct ib_udata *udata)
+{
+	struct hr_abi_qp_req req;
+	struct hr_user_sq sq;
+	int err;
+
+	err = hr_abi_read(udata, &req, sizeof(req),
+			  offsetofend(struct hr_abi_qp_req, reserved));
+	if (err)
+		return err;
+
+	if (req.comp_mask & ~HR_ABI_QP_HAS_CONG || req.create_flags)
+		return -EOPNOTSUPP;
+
+	if (req.comp_mask & HR_ABI_QP_HAS_CONG) {
+		err = hr_qp_choose_cong(hdev, qp, req.cong);
+		if (err)
+			return err;
+	}
+
+	qp->features = hr_udata_uctx(udata)->features;
+	sq = (struct hr_user_sq){
+		.log_depth = req.log_sq_depth,
+		.log_stride = req.log_sq_stride,
+		.ext_inline = qp->features & HR_ABI_CTX_EXT_SGE,
+	};
+	err = hr_qp_size(hdev, qp, init, &sq);
+	if (err)
+		return err;
+
+	/* With RQ inline, the device writes a short message into its WQE. */
+	err = hr_mtr_pin(hdev, &qp->mtr, req.rings, IB_ACCESS_LOCAL_WRITE);
+	if (err)
+		return err;
+
+	return hr_qp_pin_records(hdev, qp, &req, udata);
+}
+
+static void hr_qp_free_memory(struct hr_dev *hdev, struct hr_qp *qp)
+{
+	hr_db_free(hdev, &qp->rq_db);
+	hr_db_free(hdev, &qp->sq_db);
+	hr_mtr_free(hdev, &qp->mtr);
+}
+
+/* Erratum: each bank of CQs serves the send queues of two banks of its own. */
+static unsigned long hr_qp_banks(const struct hr_dev *hdev,
+				 const struct hr_qp *qp, struct ib_cq *send_cq)
+{
+	unsigned long banks = HR_IDS_ANY_BANK;
+
+	if (send_cq)
+		banks = 3UL << 2 * (to_hr_cq(send_cq)->cqn % HR_CQ_BANKS);
+	if (hr_has_cap(hdev, HR_CAP_LIMIT_BANK) && qp->sq.ext.depth)
+		banks &= HR_LIMITED_QP_BANKS;
+	return banks;
+}
+
+static int hr_qp_get_number(struct hr_dev *hdev, struct hr_qp *qp,
+			    struct ib_cq *send_cq)
+{
+	if (qp->ibqp.qp_type != IB_QPT_GSI)
+		return hr_ids_get(&hdev->verbs->qps,
+				  hr_qp_banks(hdev, qp, send_cq), &qp->qpn);
+
+	qp->qpn = HR_GSI_QPN;
+	return xa_load(&hdev->qps, HR_GSI_QPN) ? -EBUSY : 0;
+}
+
+static void hr_qp_put_number(struct hr_dev *hdev, struct hr_qp *qp)
+{
+	if (qp->dwqe)
+		rdma_user_mmap_entry_remove(qp->dwqe);
+	else if (qp->ibqp.qp_type != IB_QPT_GSI)
+		hr_ids_put(&hdev->verbs->qps, qp->qpn);
+}
+
+static int hr_qp_respond(struct hr_dev *hdev, struct hr_qp *qp,
+			 struct ib_udata *udata)
+{
+	struct hr_abi_qp_resp resp = {};
+	struct rdma_user_mmap_entry *dwqe;
+
+	if (qp->sq_db.record)
+		resp.flags |= HR_ABI_QP_SQ_RECORD;
+	if (qp->rq_db.record)
+		resp.flags |= HR_ABI_QP_RQ_RECORD;
+	if (hr_has_cap(hdev, HR_CAP_SDI_MODE))
+		resp.flags |= HR_ABI_QP_OWNER_MODE;
+
+	if (hr_has_cap(hdev, HR_CAP_DIRECT_WQE) &&
+	    qp->ibqp.qp_type != IB_QPT_XRC_TGT) {
+		dwqe = hr_uctx_offer_dwqe(hr_udata_uctx(udata), qp->qpn);
+		if (IS_ERR(dwqe))
+			return PTR_ERR(dwqe);
+
+		qp->dwqe = dwqe;
+		resp.flags |= HR_ABI_QP_DIRECT_WQE;
+		resp.dwqe_offset = rdma_user_mmap_get_offset(dwqe);
+	}
+
+	return hr_abi_write(udata, &resp, sizeof(resp));
+}
+
+static void hr_qp_put_tables(struct hr_dev *hdev, u32 qpn, unsigned int count)
+{
+	while (count--)
+		hr_hem_put(hdev, hr_qp_tables[count], qpn);
+}
+
+static int hr_qp_get_tables(struct hr_dev *hdev, u32 qpn)
+{
+	unsigned int i;
+	int err = 0;
+
+	for (i = 0; i < ARRAY_SIZE(hr_qp_tables); i++) {
+		err = hr_hem_get(hdev, hr_qp_tables[i], qpn);
+		if (err)
+			break;
+	}
+
+	err = err ?: hr_hip08_clear_congestion(hdev, qpn);
+	if (err)
+		hr_qp_put_tables(hdev, qpn, i);
+	return err;
+}
+
+int hr_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init,
+		 struct ib_udata *udata)
+{
+	struct hr_dev *hdev = to_hr_dev(ibqp->device);
+	struct hr_qp *qp = to_hr_qp(ibqp);
+	int err;
+
+	if (init->create_flags ||
+	    !hr_qp_type_supported(hdev, init->qp_type, udata))
+		return -EOPNOTSUPP;
+
+	mutex_init(&qp->mutex);
+	hr_ref_init(&qp->ref);
+	qp->state = IB_QPS_RESET;
+	qp->user = udata;
+	qp->signal_all = init->sq_sig_type == IB_SIGNAL_ALL_WR;
+	if (!hr_qp_is_ud(qp) && hdev->caps.cong_default < HR_CONG_TYPES)
+		qp->cong = hdev->caps.cong_default;
+	if (init->qp_type == IB_QPT_XRC_TGT)
+		qp->xrcdn = to_hr_xrcd(init->xrcd)->xrcdn;
+
+	err = udata ? hr_qp_pin_memory(hdev, qp, init, udata) :
+		      hr_qp_alloc_memory(hdev, qp, init);
+	if (err)
+		goto free_memory;
+
+	err = hr_qp_get_number(hdev, qp, init->send_cq);
+	if (err)
+		goto free_memory;
+
+	ibqp->qp_num = qp->qpn;
+	err = udata ? hr_qp_respond(hdev, qp, udata) : 0;
+	if (err)
+		goto put_number;
+
+	err = hr_qp_get_tables(hdev, qp->qpn);
+	if (err)
+		goto put_number;
+
+	err = hr_qp_rings_init(qp, init);
+	if (err)
+		goto put_tables;
+
+	err = xa_insert_irq(&hdev->qps, qp->qpn, qp, GFP_KERNEL);
+	if (err)
+		goto clean_rings;
+
+	hr_qp_trace(qp, IB_QPS_RESET, IB_QPS_RESET, HR_TRACE_QP_CREATE, 0);
+	return 0;
+
+clean_rings:
+	hr_qp_rings_cleanup(qp);
+put_tables:
+	hr_qp_put_tables(hdev, qp->qpn, ARRAY_SIZE(hr_qp_tables));
+put_number:
+	hr_qp_put_number(hdev, qp);
+free_memory:
+	hr_qp_free_memory(hdev, qp);
+	return err;
+}
+
+int hr_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
+{
+	struct hr_dev *hdev = to_hr_dev(ibqp->device);
+	struct hr_qp *qp = to_hr_qp(ibqp);
+
+	/* First end its events, since one of them can ask for a flush. */
+	xa_erase_irq(&hdev->qps, qp->qpn);
+	hr_ref_drain(&qp->ref);
+
+	mutex_lock(&qp->mutex);
+	hr_qp_retire(qp);
+	mutex_unlock(&qp->mutex);
+
+	hr_qp_rings_cleanup(qp);
+	hr_qp_put_tables(hdev, qp->qpn, ARRAY_SIZE(hr_qp_tables));
+	hr_qp_put_number(hdev, qp);
+	hr_qp_free_memory(hdev, qp);
+	return 0;
+}

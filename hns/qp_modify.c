@@ -1,0 +1,317 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A queue pair's state machine. */
+#include "../trace/hns.h"
+#include "abi.h"
+#include "cq.h"
+#include "dip.h"
+#include "flush.h"
+#include "hw/ctx.h"
+#include "pd.h"
+#include "qp_context.h"
+#include "reset.h"
+#include "srq.h"
+#include "verbs.h"
+
+static u32 hr_mtu_bytes(const struct hr_qp_settings *set)
+{
+	return set->mtu ? ib_mtu_enum_to_int(set->mtu) : 0;
+}
+
+static u32 hr_traced_cqn(struct ib_cq *cq)
+{
+	return cq ? to_hr_cq(cq)->cqn : HR_TRACE_NO_QUEUE;
+}
+
+void hr_qp_trace(const struct hr_qp *qp, enum ib_qp_state old_state,
+		 enum ib_qp_state new_state, enum hr_trace_cause cause, int err)
+{
+	const struct hr_qp_settings *set = &qp->set;
+	const struct ib_qp *ibqp = &qp->ibqp;
+	struct hr_trace_qp event;
+
+	if (!trace_hns_qp_state_enabled())
+		return;
+
+	event = (struct hr_trace_qp){
+		.qpn = qp->qpn,
+		.pd = ibqp->pd ? to_hr_pd(ibqp->pd)->pdn : 0,
+		.send_cqn = hr_traced_cqn(ibqp->send_cq),
+		.recv_cqn = hr_traced_cqn(ibqp->recv_cq),
+		.srqn = ibqp->srq ? to_hr_srq(ibqp->srq)->srqn :
+				    HR_TRACE_NO_QUEUE,
+		.sq_depth = qp->sq.wq.ring.depth,
+		.rq_depth = qp->rq.wq.ring.depth,
+		.dqpn = set->dqpn,
+		.mtu = hr_mtu_bytes(set),
+		.qp_type = ibqp->qp_type,
+		.old_state = old_state,
+		.new_state = new_state,
+		.cause = cause,
+		.user = qp->user,
+		.timeout = set->timeout,
+		.retry_cnt = set->retry_cnt,
+		.rnr_retry = set->rnr_retry,
+		.err = err,
+	};
+	memcpy(event.dgid, set->dgid.raw, sizeof(event.dgid));
+	memcpy(event.dmac, set->dmac, sizeof(event.dmac));
+	trace_hns_qp_state(&to_hr_dev(ibqp->device)->trace, &event);
+}
+
+/* Tells the device of @change, and adopts it if the device does. */
+static int hr_qp_apply(struct hr_qp *qp, struct hr_qp_change *change,
+		       enum hr_trace_cause cause)
+{
+	struct hr_dev *hdev = to_hr_dev(qp->ibqp.device);
+	bool ending = change->to == IB_QPS_ERR || change->to == IB_QPS_RESET;
+	int err;
+
+	lockdep_assert_held(&qp->mutex);
+
+	if (change->to == IB_QPS_ERR)
+		hr_qp_rings_stop(qp, &change->sq_head, &change->rq_head);
+
+	err = hr_qp_write_context(qp, change);
+	/* A device that has stopped has ended every queue pair. */
+	if (err == -ENODEV && ending)
+		err = 0;
+
+	if (!err)
+		qp->set = change->set;
+	/* Each post to a failed queue pair moves it to the error state anew. */
+	if (err || change->from != IB_QPS_ERR || change->to != IB_QPS_ERR)
+		hr_qp_trace(qp, change->from, change->to, cause, err);
+	if (err)
+		return err;
+
+	qp->state = change->to;
+	if (change->dip)
+		qp->dip = change->dip;
+	if (qp->state == IB_QPS_RESET) {
+		memset(&qp->set, 0, sizeof(qp->set));
+		hr_dip_put(hdev, qp->dip);
+		qp->dip = NULL;
+	}
+
+	hr_qp_rings_modified(qp, qp->state, qp->set.sl, hr_mtu_bytes(&qp->set),
+			     qp->set.qkey);
+	return 0;
+}
+
+/* For the moves whose failure there is nobody to tell of. */
+static void hr_qp_force(struct hr_qp *qp, enum ib_qp_state state,
+			enum hr_trace_cause cause)
+{
+	struct hr_dev *hdev = to_hr_dev(qp->ibqp.device);
+	struct hr_qp_change change = {
+		.from = qp->state,
+		.to = state,
+		.set = qp->set,
+	};
+
+	if (!hr_qp_apply(qp, &change, cause))
+		return;
+	if (!hr_qp_apply(qp, &change, cause))
+		return;
+
+	hr_dev_fail(hdev, "the firmware will not stop a queue pair");
+	hr_dev_wait_stopped(hdev);
+	hr_qp_apply(qp, &change, cause);
+}
+
+void hr_qp_to_error(struct hr_qp *qp)
+{
+	if (qp->state != IB_QPS_RESET)
+		hr_qp_force(qp, IB_QPS_ERR, HR_TRACE_QP_FLUSH);
+}
+
+/* Takes @qp away from the device, so that its memory can be freed. */
+void hr_qp_retire(struct hr_qp *qp)
+{
+	if (qp->state != IB_QPS_RESET)
+		hr_qp_force(qp, IB_QPS_RESET, HR_TRACE_QP_DESTROY);
+	else
+		hr_qp_trace(qp, IB_QPS_RESET, IB_QPS_RESET, HR_TRACE_QP_DESTROY,
+			    0);
+}
+
+static bool hr_qp_attr_fits(const struct hr_dev *hdev,
+			    const struct ib_qp_attr *attr, int mask)
+{
+	const struct {
+		int bit;
+		u32 value, min, max;
+	} limits[] = {
+		{ IB_QP_PORT, attr->port_num, HR_PORT, HR_PORT },
+		{ IB_QP_PKEY_INDEX, attr->pkey_index, 0, 0 },
+		{ IB_QP_PATH_MTU, attr->path_mtu, IB_MTU_256,
+		  hr_port_mtu(hdev) },
+		{ IB_QP_DEST_QPN, attr->dest_qp_num, 0,
+		  HR_FIELD_MAX(HR_QPC_DQPN) },
+		{ IB_QP_MAX_QP_RD_ATOMIC, attr->max_rd_atomic, 0,
+		  hdev->caps.max_rd_atomic },
+		{ IB_QP_MAX_DEST_RD_ATOMIC, attr->max_dest_rd_atomic, 0,
+		  hdev->caps.max_rd_atomic },
+		{ IB_QP_TIMEOUT, attr->timeout, 0,
+		  HR_FIELD_MAX(HR_QPC_ACK_TIMEOUT) },
+		{ IB_QP_RETRY_CNT, attr->retry_cnt, 0,
+		  HR_FIELD_MAX(HR_QPC_RETRY_LIMIT) },
+		{ IB_QP_RNR_RETRY, attr->rnr_retry, 0,
+		  HR_FIELD_MAX(HR_QPC_RNR_RETRY_LIMIT) },
+		{ IB_QP_MIN_RNR_TIMER, attr->min_rnr_timer, 0,
+		  HR_FIELD_MAX(HR_QPC_MIN_RNR_TIMER) },
+	};
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(limits); i++)
+		if (mask & limits[i].bit && (limits[i].value < limits[i].min ||
+					     limits[i].value > limits[i].max))
+			return false;
+	return true;
+}
+
+static int hr_qp_check(const struct hr_qp *qp,
+		       const struct hr_qp_change *change)
+{
+	const struct ib_qp_attr *attr = change->attr;
+	int mask = change->mask;
+
+	if (mask & ~IB_QP_ATTR_STANDARD_BITS)
+		return -EOPNOTSUPP;
+	if (mask & IB_QP_CUR_STATE && attr->cur_qp_state != change->from)
+		return -EINVAL;
+
+	/* The device can neither drain a send queue nor migrate a path. */
+	if (change->to > IB_QPS_ERR || change->to == IB_QPS_SQD ||
+	    mask & IB_QP_ALT_PATH ||
+	    (mask & IB_QP_PATH_MIG_STATE && change->from == IB_QPS_RTR))
+		return -EINVAL;
+
+	if (!ib_modify_qp_is_ok(change->from, change->to, qp->ibqp.qp_type,
+				mask) ||
+	    !hr_qp_attr_fits(to_hr_dev(qp->ibqp.device), attr, mask))
+		return -EINVAL;
+	return 0;
+}
+
+static void hr_qp_note_settings(const struct hr_qp *qp,
+				struct hr_qp_change *change)
+{
+	const struct ib_qp_attr *attr = change->attr;
+	struct hr_qp_settings *set = &change->set;
+	int mask = change->mask;
+
+	if (hr_qp_is_ud(qp))
+		set->mtu = IB_MTU_4096;
+	if (mask & IB_QP_PATH_MTU)
+		set->mtu = attr->path_mtu;
+	if (mask & IB_QP_DEST_QPN)
+		set->dqpn = attr->dest_qp_num;
+	if (mask & IB_QP_QKEY)
+		set->qkey = attr->qkey;
+	if (mask & IB_QP_ACCESS_FLAGS)
+		set->access = attr->qp_access_flags;
+	if (mask & IB_QP_MAX_DEST_RD_ATOMIC)
+		set->max_dest_rd_atomic = attr->max_dest_rd_atomic;
+	if (mask & IB_QP_TIMEOUT)
+		set->timeout = attr->timeout;
+	if (mask & IB_QP_RETRY_CNT)
+		set->retry_cnt = attr->retry_cnt;
+	if (mask & IB_QP_RNR_RETRY)
+		set->rnr_retry = attr->rnr_retry;
+}
+
+static int hr_qp_find_route(struct hr_qp *qp, struct hr_qp_change *change)
+{
+	const struct rdma_ah_attr *ah = &change->attr->ah_attr;
+	struct hr_dev *hdev = to_hr_dev(qp->ibqp.device);
+	struct hr_qp_settings *set = &change->set;
+	struct hr_dip *dip;
+	int err;
+
+	if (qp->loopback) {
+		change->route.sl = ah->sl;
+		set->sl = ah->sl;
+		return 0;
+	}
+
+	err = hr_port_route(hdev, ah, &change->route);
+	if (err)
+		return err;
+
+	set->dgid = ah->grh.dgid;
+	set->sgid = ah->grh.sgid_attr->gid;
+	memcpy(set->dmac, ah->roce.dmac, sizeof(set->dmac));
+	set->traffic_class = ah->grh.traffic_class;
+	set->sl = change->route.sl;
+	set->sl_by_dscp = change->route.by_dscp;
+
+	if (qp->cong != HR_CONG_DIP || !change->route.udp || hr_is_hip08(hdev))
+		return 0;
+
+	dip = hr_dip_get(hdev, &set->dgid);
+	if (IS_ERR(dip))
+		return PTR_ERR(dip);
+
+	change->dip = dip;
+	return 0;
+}
+
+/* libhns puts the priority in its doorbells. */
+static int hr_qp_tell_priority(const struct hr_qp_settings *set,
+			       struct ib_udata *udata)
+{
+	const struct hr_abi_modify_qp_resp resp = {
+		.prio_mode = set->sl_by_dscp ? HR_ABI_PRIO_BY_DSCP :
+					       HR_ABI_PRIO_BY_SL,
+		.priority = set->sl,
+	};
+
+	return udata ? hr_abi_write(udata, &resp, sizeof(resp)) : 0;
+}
+
+static int hr_qp_modify_locked(struct hr_qp *qp, const struct ib_qp_attr *attr,
+			       int mask, struct ib_udata *udata)
+{
+	struct hr_qp_change change = {
+		.from = qp->state,
+		.to = mask & IB_QP_STATE ? attr->qp_state : qp->state,
+		.attr = attr,
+		.mask = mask,
+		.set = qp->set,
+	};
+	int err;
+
+	err = hr_qp_check(qp, &change);
+	if (err)
+		return err;
+	if (change.from == IB_QPS_RESET && change.to == IB_QPS_RESET)
+		return 0;
+
+	hr_qp_note_settings(qp, &change);
+	if (mask & IB_QP_AV) {
+		err = hr_qp_find_route(qp, &change);
+		if (err)
+			return err;
+	}
+
+	/* Answer first: once the device has the change, nothing may fail. */
+	err = hr_qp_tell_priority(&change.set, udata);
+	if (!err)
+		err = hr_qp_apply(qp, &change, HR_TRACE_QP_MODIFY);
+	if (err)
+		hr_dip_put(to_hr_dev(qp->ibqp.device), change.dip);
+	return err;
+}
+
+int hr_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
+		 struct ib_udata *udata)
+{
+	struct hr_qp *qp = to_hr_qp(ibqp);
+	int err;
+
+	mutex_lock(&qp->mutex);
+	err = hr_qp_modify_locked(qp, attr, mask, udata);
+	mutex_unlock(&qp->mutex);
+	return err;
+}

@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "abi.h"
+#include "cq.h"
+#include "hem.h"
+#include "hw/ctx.h"
+#include "mbox.h"
+#include "pd.h"
+#include "srq.h"
+#include "uctx.h"
+#include "verbs.h"
+
+static int hr_srq_alloc_memory(struct hr_dev *hdev, struct hr_srq *srq)
+{
+	int err;
+
+	err = hr_mtr_alloc(hdev, &srq->index) ?: hr_mtr_alloc(hdev, &srq->wqes);
+	if (err || !hr_has_cap(hdev, HR_CAP_SRQ_RECORD_DB))
+		return err;
+
+	return hr_db_alloc(hdev, &srq->db);
+}
+
+static int hr_srq_pin_memory(struct hr_dev *hdev, struct hr_srq *srq,
+			     struct ib_udata *udata)
+{
+	struct hr_abi_srq_req req;
+	int err;
+
+	err = hr_abi_read(udata, &req, sizeof(req),
+			  offsetofend(struct hr_abi_srq_req, index_ring));
+	if (err)
+		return err;
+
+	err = hr_mtr_pin(hdev, &srq->index, req.index_ring, 0);
+	if (err)
+		return err;
+
+	err = hr_mtr_pin(hdev, &srq->wqes, req.wqes, 0);
+	if (err || !(req.flags & HR_ABI_SRQ_RECORD) ||
+	    !hr_user_records(hdev, HR_CAP_SRQ_RECORD_DB))
+		return err;
+
+	return hr_db_pin(hdev, &srq->db, &hr_udata_uctx(udata)->records,
+			 req.record);
+}
+
+static void hr_srq_free_memory(struct hr_dev *hdev, struct hr_srq *srq)
+{
+	hr_db_free(hdev, &srq->db);
+	hr_mtr_free(hdev, &srq->wqes);
+	hr_mtr_free(hdev, &srq->index);
+}
+
+static int hr_srq_enable(struct hr_dev *hdev, struct hr_srq *srq,
+			 const struct ib_srq_init_attr *init)
+{
+	const struct hr_mtr *wqes = &srq->wqes, *index = &srq->index;
+	const struct hr_ring *ring = &srq->ring.ring;
+	struct hr_srqc ctx = {};
+
+	hr_put(&ctx, HR_SRQC_VALID, 1);
+	hr_put(&ctx, HR_SRQC_SRQN, srq->srqn);
+	hr_put(&ctx, HR_SRQC_PD, to_hr_pd(srq->ibsrq.pd)->pdn);
+	hr_put(&ctx, HR_SRQC_LOG_DEPTH, ilog2(ring->depth));
+	hr_put(&ctx, HR_SRQC_LOG_SGES,
+	       ring->shift - ilog2(sizeof(struct hr_sge)));
+
+	if (init->srq_type == IB_SRQT_XRC) {
+		srq->xrcdn = to_hr_xrcd(init->ext.xrc.xrcd)->xrcdn;
+		hr_put(&ctx, HR_SRQC_XRC, 1);
+		hr_put(&ctx, HR_SRQC_XRCD, srq->xrcdn);
+		hr_put(&ctx, HR_SRQC_XRC_CQN, to_hr_cq(init->ext.cq)->cqn);
+	}
+
+	hr_put(&ctx, HR_SRQC_WQE_HOPS, wqes->region[0].hops);
+	hr_put(&ctx, HR_SRQC_WQE_TABLE, wqes->root >> 3);
+	hr_put(&ctx, HR_SRQC_WQE_TABLE_SIZE, wqes->table_shift - HR_PAGE_SHIFT);
+	hr_put(&ctx, HR_SRQC_WQE_PAGE_SIZE, wqes->page_shift - HR_PAGE_SHIFT);
+
+	hr_put(&ctx, HR_SRQC_INDEX_HOPS, index->region[0].hops);
+	hr_put(&ctx, HR_SRQC_INDEX_TABLE, index->root >> 3);
+	hr_put(&ctx, HR_SRQC_INDEX_TABLE_SIZE,
+	       index->table_shift - HR_PAGE_SHIFT);
+	hr_put(&ctx, HR_SRQC_INDEX_PAGE_SIZE,
+	       index->page_shift - HR_PAGE_SHIFT);
+	hr_put(&ctx, HR_SRQC_INDEX_PAGE, index->region[0].page[0] >> 12);
+	hr_put(&ctx, HR_SRQC_INDEX_NEXT_PAGE, index->region[0].page[1] >> 12);
+
+	hr_put(&ctx, HR_SRQC_RECORD_EN, !!srq->db.record);
+	hr_put(&ctx, HR_SRQC_RECORD, srq->db.addr >> 1);
+
+	return hr_mbox_create(hdev, HR_MBOX_CREATE_SRQC, srq->srqn, &ctx,
+			      sizeof(ctx));
+}
+
+/* What differs between a user's SRQ and the kernel's, once it has a number. */
+static int hr_srq_open(struct hr_dev *hdev, struct hr_srq *srq,
+		       struct ib_udata *udata)
+{
+	const struct hr_abi_srq_resp resp = {
+		.srqn = srq->srqn,
+		.flags = srq->db.record ? HR_ABI_SRQ_RECORD : 0,
+	};
+
+	if (!udata)
+		return hr_srq_ring_init(&srq->ring, hdev, srq->srqn,
+					&srq->wqes.buf, &srq->index.buf,
+					srq->db.record);
+
+	return hr_abi_write(udata, &resp, sizeof(resp)) ?:
+	       hr_srq_ring_init(&srq->ring, hdev, srq->srqn, NULL, NULL, NULL);
+}
+
+int hr_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
+		  struct ib_udata *udata)
+{
+	struct hr_dev *hdev = to_hr_dev(ibsrq->device);
+	struct hr_srq *srq = to_hr_srq(ibsrq);
+	int err;
+
+	if (init->srq_type != IB_SRQT_BASIC && init->srq_type != IB_SRQT_XRC)
+		return -EOPNOTSUPP;
+
+	err = hr_srq_size(&srq->ring, hdev, &init->attr, udata);
+	if (err)
+		return err;
+
+	init->attr.srq_limit = 0;
+	srq->wqes.region[0].size = hr_ring_bytes(&srq->ring.ring);
+	srq->wqes.region[0].paging = &hdev->caps.srq_paging;
+	srq->index.region[0].size = hr_ring_bytes(&srq->ring.index);
+	srq->index.region[0].paging = &hdev->caps.srq_index_paging;
+	err = udata ? hr_srq_pin_memory(hdev, srq, udata) :
+		      hr_srq_alloc_memory(hdev, srq);
+	if (err)
+		goto free_memory;
+
+	err = hr_ids_get(&hdev->verbs->srqs, HR_IDS_ANY_BANK, &srq->srqn);
+	if (err)
+		goto free_memory;
+
+	err = hr_hem_get(hdev, HR_HEM_SRQC, srq->srqn);
+	if (err)
+		goto put_number;
+
+	err = hr_srq_open(hdev, srq, udata);
+	if (err)
+		goto put_context;
+
+	hr_ref_init(&srq->ref);
+	err = xa_insert_irq(&hdev->srqs, srq->srqn, srq, GFP_KERNEL);
+	if (err)
+		goto clean_ring;
+
+	err = hr_srq_enable(hdev, srq, init);
+	if (err)
+		goto unpublish;
+
+	return 0;
+
+unpublish:
+	xa_erase_irq(&hdev->srqs, srq->srqn);
+	hr_ref_drain(&srq->ref);
+clean_ring:
+	hr_srq_ring_cleanup(&srq->ring);
+put_context:
+	hr_hem_put(hdev, HR_HEM_SRQC, srq->srqn);
+put_number:
+	hr_ids_put(&hdev->verbs->srqs, srq->srqn);
+free_memory:
+	hr_srq_free_memory(hdev, srq);
+	return err;
+}
+
+int hr_destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata)
+{
+	struct hr_dev *hdev = to_hr_dev(ibsrq->device);
+	struct hr_srq *srq = to_hr_srq(ibsrq);
+
+	hr_mbox_destroy(hdev, HR_MBOX_DESTROY_SRQC, srq->srqn);
+	xa_erase_irq(&hdev->srqs, srq->srqn);
+	hr_ref_drain(&srq->ref);
+	hr_srq_ring_cleanup(&srq->ring);
+	hr_hem_put(hdev, HR_HEM_SRQC, srq->srqn);
+	hr_ids_put(&hdev->verbs->srqs, srq->srqn);
+	hr_srq_free_memory(hdev, srq);
+	return 0;
+}
+
+int hr_modify_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr,
+		  enum ib_srq_attr_mask mask, struct ib_udata *udata)
+{
+	struct hr_srq *srq = to_hr_srq(ibsrq);
+	struct hr_srqc ctx = {}, keep;
+
+	/* The device cannot resize one. */
+	if (mask & ~IB_SRQ_LIMIT)
+		return -EOPNOTSUPP;
+	if (!mask)
+		return 0;
+	if (attr->srq_limit > srq->ring.ring.depth)
+		return -EINVAL;
+
+	memset(&keep, 0xff, sizeof(keep));
+	hr_put(&ctx, HR_SRQC_LIMIT, attr->srq_limit);
+	hr_clear(&keep, HR_SRQC_LIMIT);
+	return hr_mbox_modify(to_hr_dev(ibsrq->device), HR_MBOX_MODIFY_SRQC,
+			      srq->srqn, &ctx, &keep, sizeof(ctx));
+}
+
+int hr_query_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr)
+{
+	struct hr_srq *srq = to_hr_srq(ibsrq);
+	struct hr_srqc ctx;
+	int err;
+
+	err = hr_mbox_query(to_hr_dev(ibsrq->device), HR_MBOX_QUERY_SRQC,
+			    srq->srqn, &ctx, sizeof(ctx));
+	if (err)
+		return err;
+
+	attr->max_wr = srq->ring.ring.depth;
+	attr->max_sge = srq->ring.max_sge;
+	attr->srq_limit = hr_get(&ctx, HR_SRQC_LIMIT);
+	return 0;
+}

@@ -1,0 +1,253 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/sched/mm.h>
+
+#include "abi.h"
+#include "uctx.h"
+#include "verbs.h"
+
+#define HR_BAR_REGS 2
+#define HR_BAR_DWQE 4
+
+/* Erratum: with HR_CAP_LIMIT_BANK, CQs may use only the first and last bank. */
+#define HR_LIMITED_CQ_BANKS (BIT(0) | BIT(3))
+
+struct hr_mapping {
+	struct rdma_user_mmap_entry entry;
+	struct hr_dev *hdev;
+	phys_addr_t addr;
+	u32 qpn; /* 0 for the shared doorbell page */
+};
+
+/*
+ * The contexts of all devices. The list is not the device's, since a reset can
+ * come while the device's own state is being built or torn down.
+ */
+static LIST_HEAD(hr_contexts);
+static DEFINE_MUTEX(hr_contexts_lock);
+
+static struct hr_uctx *to_hr_uctx(struct ib_ucontext *ibuctx)
+{
+	return container_of(ibuctx, struct hr_uctx, ibuctx);
+}
+
+static struct hr_mapping *to_hr_mapping(struct rdma_user_mmap_entry *entry)
+{
+	return container_of(entry, struct hr_mapping, entry);
+}
+
+static struct rdma_user_mmap_entry *hr_offer(struct hr_uctx *uctx,
+					     phys_addr_t addr, size_t size,
+					     u32 qpn)
+{
+	/* libhns maps the shared page at offset 0 without being told. */
+	u32 first = qpn ? 1 : 0, last = qpn ? U32_MAX : 0;
+	struct hr_mapping *map;
+	int err;
+
+	map = kzalloc(sizeof(*map), GFP_KERNEL);
+	if (!map)
+		return ERR_PTR(-ENOMEM);
+
+	map->hdev = to_hr_dev(uctx->ibuctx.device);
+	map->addr = addr;
+	map->qpn = qpn;
+	err = rdma_user_mmap_entry_insert_range(&uctx->ibuctx, &map->entry,
+						size, first, last);
+	if (err) {
+		kfree(map);
+		return ERR_PTR(err);
+	}
+	return &map->entry;
+}
+
+/*
+ * Lets the user map the doorbell page of queue pair @qpn. The entry takes over
+ * the number, and gives it back only once it has been both removed and
+ * unmapped: till then the user could ring whichever queue pair had it next.
+ */
+struct rdma_user_mmap_entry *hr_uctx_offer_dwqe(struct hr_uctx *uctx, u32 qpn)
+{
+	struct hr_dev *hdev = to_hr_dev(uctx->ibuctx.device);
+	resource_size_t offset = (resource_size_t)qpn * HR_DWQE_STRIDE;
+
+	if (offset + HR_DWQE_STRIDE > pci_resource_len(hdev->pdev, HR_BAR_DWQE))
+		return ERR_PTR(-ENOMEM);
+
+	return hr_offer(uctx,
+			pci_resource_start(hdev->pdev, HR_BAR_DWQE) + offset,
+			HR_DWQE_STRIDE, qpn);
+}
+
+void hr_mmap_free(struct rdma_user_mmap_entry *entry)
+{
+	struct hr_mapping *map = to_hr_mapping(entry);
+
+	if (map->qpn)
+		hr_ids_put(&map->hdev->verbs->qps, map->qpn);
+	kfree(map);
+}
+
+int hr_mmap(struct ib_ucontext *ibuctx, struct vm_area_struct *vma)
+{
+	struct hr_uctx *uctx = to_hr_uctx(ibuctx);
+	struct rdma_user_mmap_entry *entry;
+	int err;
+
+	if (vma->vm_mm != uctx->mm ||
+	    hr_dev_state(to_hr_dev(ibuctx->device)) >= HR_DEV_RESETTING)
+		return -EPERM;
+
+	/* This also insists on the entry's own start and length. */
+	entry = rdma_user_mmap_entry_get(ibuctx, vma);
+	if (!entry)
+		return -EINVAL;
+
+	uctx->mapping = vma->vm_file->f_mapping;
+	err = rdma_user_mmap_io(ibuctx, vma,
+				PHYS_PFN(to_hr_mapping(entry)->addr),
+				entry->npages * PAGE_SIZE,
+				pgprot_device(vma->vm_page_prot), entry);
+	rdma_user_mmap_entry_put(entry);
+	return err;
+}
+
+/*
+ * Erratum: a doorbell during a reset can hang the chip. Take away every user's
+ * mappings; the RDMA core answers the next access with a dummy page.
+ *
+ * rdma_user_mmap_disassociate() will not do: old kernels lack it, and it must
+ * not run while the device is being registered or unregistered.
+ */
+void hr_uctx_revoke(struct hr_dev *hdev)
+{
+	struct hr_uctx *uctx;
+
+	mutex_lock(&hr_contexts_lock);
+	list_for_each_entry(uctx, &hr_contexts, node) {
+		if (uctx->ibuctx.device != &hdev->ibdev ||
+		    !mmget_not_zero(uctx->mm))
+			continue;
+
+		/* Waits for an mmap() that still saw the device in service. */
+		mmap_read_lock(uctx->mm);
+		if (uctx->mapping)
+			unmap_mapping_range(uctx->mapping, 0, 0, true);
+		mmap_read_unlock(uctx->mm);
+		mmput(uctx->mm);
+	}
+	mutex_unlock(&hr_contexts_lock);
+}
+
+/* Having this lets the core remove the device from under its users. */
+void hr_disassociate_ucontext(struct ib_ucontext *ibuctx)
+{
+}
+
+/* On HIP09 all CQs of a context share a bank: pick the least crowded. */
+static u8 hr_join_cq_bank(struct hr_dev *hdev)
+{
+	atomic_t *contexts = hdev->verbs->contexts_in_bank;
+	unsigned long banks = HR_IDS_ANY_BANK;
+	unsigned int best = 0, i;
+
+	if (hr_has_cap(hdev, HR_CAP_LIMIT_BANK))
+		banks = HR_LIMITED_CQ_BANKS;
+
+	for_each_set_bit(i, &banks, HR_CQ_BANKS)
+		if (atomic_read(&contexts[i]) < atomic_read(&contexts[best]))
+			best = i;
+
+	atomic_inc(&contexts[best]);
+	return best;
+}
+
+static u32 hr_context_features(const struct hr_dev *hdev)
+{
+	u32 features = 0;
+
+	if (!hr_is_hip08(hdev))
+		features |= HR_ABI_CTX_EXT_SGE;
+	if (hr_has_cap(hdev, HR_CAP_RQ_INLINE))
+		features |= HR_ABI_CTX_RQ_INLINE;
+	if (hr_has_cap(hdev, HR_CAP_CQE_INLINE))
+		features |= HR_ABI_CTX_CQE_INLINE;
+	return features;
+}
+
+static int hr_negotiate(struct hr_uctx *uctx, struct ib_udata *udata)
+{
+	struct hr_dev *hdev = to_hr_dev(uctx->ibuctx.device);
+	struct hr_abi_ctx_resp resp = {
+		.num_qps = hdev->caps.qps.count,
+		.num_srqs = hdev->caps.srqs.count,
+		.cqe_size = hdev->caps.cqe_size,
+	};
+	struct hr_abi_ctx_req req;
+	int err;
+
+	/* rdma-core 44 sends no request at all. */
+	err = hr_abi_read(udata, &req, sizeof(req), 0);
+	if (err)
+		return err;
+
+	uctx->features = req.features & hr_context_features(hdev);
+	resp.features = uctx->features;
+	if (uctx->features & HR_ABI_CTX_EXT_SGE)
+		resp.max_inline = hdev->caps.max_inline;
+	if (!hr_is_hip08(hdev))
+		resp.cong_types = hdev->caps.cong_types;
+
+	return hr_abi_write(udata, &resp, sizeof(resp));
+}
+
+int hr_alloc_ucontext(struct ib_ucontext *ibuctx, struct ib_udata *udata)
+{
+	struct hr_dev *hdev = to_hr_dev(ibuctx->device);
+	struct hr_uctx *uctx = to_hr_uctx(ibuctx);
+	int err;
+
+	if (hr_dev_state(hdev) >= HR_DEV_RESETTING)
+		return -EAGAIN;
+
+	err = hr_negotiate(uctx, udata);
+	if (err)
+		return err;
+
+	/* All contexts ring one page; the number only bounds how many exist. */
+	err = hr_ids_get(&hdev->verbs->uars, HR_IDS_ANY_BANK, &uctx->uar);
+	if (err)
+		return err;
+
+	uctx->doorbells = hr_offer(uctx,
+				   pci_resource_start(hdev->pdev, HR_BAR_REGS),
+				   PAGE_SIZE, 0);
+	if (IS_ERR(uctx->doorbells)) {
+		hr_ids_put(&hdev->verbs->uars, uctx->uar);
+		return PTR_ERR(uctx->doorbells);
+	}
+
+	hr_db_pages_init(&uctx->records);
+	uctx->cq_bank = hr_join_cq_bank(hdev);
+	uctx->mm = current->mm;
+	mmgrab(uctx->mm);
+
+	mutex_lock(&hr_contexts_lock);
+	list_add(&uctx->node, &hr_contexts);
+	mutex_unlock(&hr_contexts_lock);
+	return 0;
+}
+
+void hr_dealloc_ucontext(struct ib_ucontext *ibuctx)
+{
+	struct hr_verbs *verbs = to_hr_dev(ibuctx->device)->verbs;
+	struct hr_uctx *uctx = to_hr_uctx(ibuctx);
+
+	mutex_lock(&hr_contexts_lock);
+	list_del(&uctx->node);
+	mutex_unlock(&hr_contexts_lock);
+
+	mmdrop(uctx->mm);
+	atomic_dec(&verbs->contexts_in_bank[uctx->cq_bank]);
+	rdma_user_mmap_entry_remove(uctx->doorbells);
+	hr_ids_put(&verbs->uars, uctx->uar);
+}
