@@ -2,6 +2,7 @@
 #include "action.h"
 #include "engine.h"
 #include "loop.h"
+#include "nic/nic.h"
 #include "port.h"
 #include "report.h"
 #include "reset.h"
@@ -42,9 +43,14 @@ static const char *link_down(const struct action *action)
 
 static const char *reset(const struct action *action)
 {
-	return reset_request(RESET_GLOBAL + action->type) ?
-		       NULL :
-		       "a reset is already under way";
+	enum reset_kind kind = RESET_FUNCTION + action->type;
+
+	/* Only the driver can start a function reset; we give it a reason. */
+	if (kind == RESET_FUNCTION)
+		firmware_ask_function_reset();
+	else if (!reset_request(kind))
+		return "a reset is already under way";
+	return NULL;
 }
 
 static const char *event(const struct action *action)
@@ -56,7 +62,7 @@ static const char *event(const struct action *action)
 
 static bool parse(struct spec *spec, struct action *action)
 {
-	static const char *const reset_types[] = { "global", "imp", NULL };
+	static const char *const reset_types[] = { "function", "global", "imp", NULL };
 
 	if (!strcmp(spec->name, "link-up")) {
 		action->run = link_up;
@@ -65,6 +71,7 @@ static bool parse(struct spec *spec, struct action *action)
 		spec_number(spec, "ms", 1, UINT32_MAX, &action->ms);
 	} else if (!strcmp(spec->name, "reset")) {
 		action->run = reset;
+		action->type = RESET_GLOBAL - RESET_FUNCTION;
 		spec_choice(spec, "type", reset_types, &action->type);
 	} else if (!strcmp(spec->name, "event")) {
 		action->run = event;

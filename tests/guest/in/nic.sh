@@ -69,13 +69,13 @@ vlan() {
 jumbo() {
 	both 'ip link set eth0 mtu 9000'
 	vm-wait --link
-	reaches -M 'do' -s 8972 $PEER
+	reaches -M 'do' -s 8972 "$PEER"
 }
 
 new_address() {
 	ip link set "$NETDEV" address 02:00:00:00:00:77
 	vm-peer 'ip neigh flush all'
-	reaches $PEER
+	reaches "$PEER"
 	vm-peer 'ip neigh show 192.0.2.1' | grep 02:00:00:00:00:77
 }
 
@@ -87,7 +87,7 @@ priorities() {
 		dcb app add dev "$NETDEV" dscp-prio 26:3
 	fi
 	vm-wait --link
-	reaches -Q $((26 << 2)) $PEER
+	reaches -Q $((26 << 2)) "$PEER"
 }
 
 queries() {
@@ -104,7 +104,7 @@ link_drop() {
 	eventually has_no_carrier
 	vm-model fault link-up
 	vm-wait --link
-	reaches $PEER
+	reaches "$PEER"
 }
 
 restarts() {
@@ -122,7 +122,7 @@ survives() {
 	"$@"
 	eventually restarted "$before"
 	vm-wait --link
-	reaches -M 'do' -s 8972 $PEER
+	reaches -M 'do' -s 8972 "$PEER"
 	same "$(counter resets)" $((resets + 1))
 }
 
@@ -136,13 +136,13 @@ reload() {
 	ip address add 192.0.2.1/24 dev "$NETDEV"
 	ip link set "$NETDEV" up
 	vm-wait --link
-	reaches $PEER
+	reaches "$PEER"
 }
 
 head -c 2M /dev/urandom >/tmp/data
 check "hns3 probes with no warning" log_is_clean
-check "ping" reaches $PEER
-check "TCP with segmentation and checksum offload" segmented_tcp $PEER
+check "ping" reaches "$PEER"
+check "TCP with segmentation and checksum offload" segmented_tcp "$PEER"
 check "TCP over IPv6" ipv6
 check "a VLAN, with and without offload" vlan
 check "jumbo frames" jumbo
@@ -156,5 +156,6 @@ check "a global reset from the model" survives vm-model fault reset
 check "a reset of the firmware" survives vm-model fault reset,type=imp
 check "a PCIe function-level reset" survives pci_reset
 check "a global reset from ethtool" survives ethtool --reset "$NETDEV" all
+check "a function reset from the model" survives vm-model fault reset,type=function
 check "the drivers unload and load again" reload
 finish

@@ -23,7 +23,10 @@
 #define OP_EVENT 0x2001
 #define EVENT_LINK_STATUS 201
 
-static u32 mac_mode, driver_options;
+/* hclge answers this error of the switch with a function reset. */
+#define ERROR_ROCE_PACKET_WITHOUT_KEY BIT(0)
+
+static u32 mac_mode, driver_options, errors;
 
 static const struct speed {
 	u32 mbps;
@@ -253,6 +256,19 @@ static enum cmd_status error_status_size(struct cmd *cmd, unsigned int n)
 	return CMD_OK;
 }
 
+/* Writing clears them. */
+static enum cmd_status function_errors(struct cmd *cmd, unsigned int n)
+{
+	if (!(cmd->flags & CMD_FLAG_READ)) {
+		errors &= ~cmd->data[0];
+		if (!errors)
+			misc_vector_withdraw(CAUSE_ERROR);
+	}
+	zeros(cmd, n);
+	cmd->data[0] = errors;
+	return CMD_OK;
+}
+
 static enum cmd_status set_options(struct cmd *cmd, unsigned int n)
 {
 	driver_options = cmd->data[0];
@@ -330,7 +346,8 @@ static const struct {
 	{ 0x1510, 0x1510, error_status_size },
 	{ 0x1511, 0x1512, zeros },	/* error status */
 	{ 0x1513, 0x1513, error_status_size },
-	{ 0x1514, 0x1515, zeros },	/* error status */
+	{ 0x1514, 0x1514, zeros },	/* error status */
+	{ 0x1515, 0x1515, function_errors },
 	{ 0x1580, 0x1581, zeros },	/* RoCE's error interrupts and status */
 	{ 0x1584, 0x1586, zeros },	/* RoCE's error status */
 	{ 0x1803, 0x1803, ignore },	/* error interrupts */
@@ -386,8 +403,16 @@ void firmware_link_changed(void)
 		misc_vector_report_event();
 }
 
+void firmware_ask_function_reset(void)
+{
+	errors |= ERROR_ROCE_PACKET_WITHOUT_KEY;
+	misc_vector_report(CAUSE_ERROR);
+}
+
 void firmware_reset(void)
 {
+	errors = 0;
+	misc_vector_withdraw(CAUSE_ERROR);
 	mac_mode = 0;
 	driver_options = 0;
 }

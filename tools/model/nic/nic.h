@@ -17,6 +17,7 @@ enum cmd_status firmware_command(struct cmd *cmd, unsigned int n);
 /* Whether such a command spans all that was posted, with no flag to say so. */
 bool firmware_takes_all(u16 opcode);
 void firmware_link_changed(void);
+void firmware_ask_function_reset(void);
 void firmware_reset(void);
 
 /* filter.c */
@@ -29,10 +30,12 @@ void filter_reset(void);
 /* vector.c. Register offsets are BAR2's; false means no such register. */
 #define CAUSE_GLOBAL_RESET BIT(5)
 #define CAUSE_IMP_RESET BIT(7)
+#define CAUSE_ERROR BIT(8)
 
 bool vector_reg_read(u32 offset, u32 *value);
 bool vector_reg_write(u32 offset, u32 value);
 void misc_vector_report(u32 cause);
+void misc_vector_withdraw(u32 cause);
 void misc_vector_report_event(void);
 void misc_vector_reset(void);
 void ring_vector_raise(unsigned int vector);

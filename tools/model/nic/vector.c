@@ -55,6 +55,11 @@ void misc_vector_report(u32 cause)
 	update(MISC_VECTOR);
 }
 
+void misc_vector_withdraw(u32 cause)
+{
+	causes &= ~cause;
+}
+
 void misc_vector_report_event(void)
 {
 	event_source = EVENT_POSTED;
@@ -110,7 +115,7 @@ bool vector_reg_write(u32 offset, u32 value)
 		enabled[vector] = value & 1;
 		update(vector);
 	} else if (offset == REG_CAUSE_CLEAR) {
-		causes &= ~value;
+		misc_vector_withdraw(value);
 	} else if (offset == REG_EVENT_SOURCE) {
 		event_source &= value;
 	} else {
