@@ -15,6 +15,9 @@
 
 #define HR_REVISION_HIP09 0x30
 
+/* Each queue pair has this much of BAR 4 for its send doorbell. */
+#define HR_DWQE_STRIDE SZ_64K
+
 struct hnae3_handle;
 struct hr_dev;
 

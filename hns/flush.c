@@ -22,9 +22,6 @@
 #include "srq.h"
 #include "user_wqe.h"
 
-/* Each queue pair's window in BAR 4. */
-#define HR_DWQE_STRIDE SZ_64K
-
 /* The most that a WQE can count in extended entries, as a power of two. */
 #define HR_MAX_INLINE_BYTES SZ_2K
 

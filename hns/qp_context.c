@@ -4,6 +4,7 @@
 #include "abi.h"
 #include "cq.h"
 #include "dip.h"
+#include "flush.h"
 #include "hem.h"
 #include "hip08.h"
 #include "hw/ctx.h"
@@ -184,12 +185,12 @@ static void hr_edit_to_rts(struct hr_qpc_edit *e, const struct hr_qp *qp)
  * Erratum: the device flushes only up to the heads that it is given. A user's
  * queue without a record has rung for every post, so the device's head stands.
  */
-static void hr_edit_to_error(struct hr_qpc_edit *e, const struct hr_qp *qp,
+static void hr_edit_to_error(struct hr_qpc_edit *e,
 			     const struct hr_qp_change *change)
 {
-	if (!qp->user || qp->sq_db.record)
+	if (change->sq_head != HR_HEAD_UNKNOWN)
 		hr_edit(e, HR_QPC_SQ_HEAD, change->sq_head);
-	if (qp->rq.wq.ring.depth && (!qp->user || qp->rq_db.record))
+	if (change->rq_head != HR_HEAD_UNKNOWN)
 		hr_edit(e, HR_QPC_RQ_HEAD, change->rq_head);
 }
 
@@ -315,7 +316,7 @@ static void hr_edit_state(struct hr_qpc_edit *e, struct hr_dev *hdev,
 	else if (change->to == IB_QPS_RTS && change->from == IB_QPS_RTR)
 		hr_edit_to_rts(e, qp);
 	else if (change->to == IB_QPS_ERR)
-		hr_edit_to_error(e, qp, change);
+		hr_edit_to_error(e, change);
 
 	/* A shared receive queue cannot promise credits to any one peer. */
 	hr_edit(e, HR_QPC_NO_CREDITS, hr_qp_is_xrc(qp) || qp->ibqp.srq);

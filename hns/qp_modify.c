@@ -53,6 +53,7 @@ void hr_qp_trace(const struct hr_qp *qp, enum ib_qp_state old_state,
 		.rnr_retry = set->rnr_retry,
 		.err = err,
 	};
+	memcpy(event.sgid, set->sgid.raw, sizeof(event.sgid));
 	memcpy(event.dgid, set->dgid.raw, sizeof(event.dgid));
 	memcpy(event.dmac, set->dmac, sizeof(event.dmac));
 	trace_hns_qp_state(&to_hr_dev(ibqp->device)->trace, &event);
