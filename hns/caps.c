@@ -275,6 +275,8 @@ static int hr_caps_fit_tables(struct hr_dev *hdev)
 		bool optional = type == HR_HEM_SRQC || type == HR_HEM_SCCC ||
 				type == HR_HEM_TRRL;
 
+		if (hem->paging.hops > HR_MAX_CONTEXT_HOPS)
+			return hr_caps_refuse(hdev, "context tables");
 		if (!hem->entry_size && optional)
 			continue;
 		if (!hem->entry_size ||
@@ -282,8 +284,8 @@ static int hr_caps_fit_tables(struct hr_dev *hdev)
 			return hr_caps_refuse(hdev, "context sizes");
 		if (type >= HR_HEM_IRRL)
 			continue;
-		if (!hem->roots || hem->paging.hops > HR_MAX_CONTEXT_HOPS)
-			return hr_caps_refuse(hdev, "context tables");
+		if (!hem->roots)
+			return hr_caps_refuse(hdev, "shares");
 
 		hem->paging.page_shift =
 			hr_shift_to_fit(hem->entries, hem->entry_size,

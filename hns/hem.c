@@ -2,7 +2,7 @@
 /*
  * A context table is a forest. Each root is in a register of the device; with
  * N hops, levels 0 to N - 1 hold addresses and level N holds the entries.
- * A node lives while an entry or a node below it does.
+ * A node lives as long as an entry or a node below it does.
  */
 #include <linux/dma-mapping.h>
 
@@ -39,6 +39,15 @@ static const struct {
 	[HR_HEM_CQC] = { HR_MBOX_MAP_CQC, HR_MBOX_UNMAP_CQC },
 	[HR_HEM_MPT] = { HR_MBOX_MAP_MPT, HR_MBOX_UNMAP_MPT },
 };
+
+/*
+ * The device looks these up by the number in a packet or a timer, which can
+ * come long after the queue pair has gone. Their pages stay until removal.
+ */
+static bool hr_hem_keeps_pages(enum hr_hem_type type)
+{
+	return type == HR_HEM_QPC || type == HR_HEM_SCCC;
+}
 
 static unsigned int hr_hem_fan_shift(const struct hr_hem_table *table)
 {
@@ -217,7 +226,8 @@ void hr_hem_put(struct hr_dev *hdev, enum hr_hem_type type, u32 index)
 	mutex_lock(&table->lock);
 	leaf = hr_hem_find(table, level, index);
 	leaf->users--;
-	hr_hem_prune(hdev, table, leaf, level, index);
+	if (!hr_hem_keeps_pages(type))
+		hr_hem_prune(hdev, table, leaf, level, index);
 	mutex_unlock(&table->lock);
 }
 
@@ -257,13 +267,29 @@ int hr_hem_init(struct hr_dev *hdev)
 	return 0;
 }
 
+static void hr_hem_table_cleanup(struct hr_dev *hdev,
+				 struct hr_hem_table *table)
+{
+	u8 level = table->caps->paging.hops;
+	struct hr_hem_node *leaf;
+	unsigned long position;
+
+	mutex_lock(&table->lock);
+	xa_for_each(&table->nodes[level], position, leaf) {
+		WARN_ON_ONCE(leaf->users);
+		hr_hem_prune(hdev, table, leaf, level,
+			     position * table->leaf_entries);
+		cond_resched();
+	}
+	mutex_unlock(&table->lock);
+	mutex_destroy(&table->lock);
+}
+
 void hr_hem_cleanup(struct hr_dev *hdev)
 {
 	int type;
 
-	for (type = 0; type < HR_HEM_TYPES; type++) {
-		WARN_ON(!xa_empty(&hdev->hem->table[type].nodes[0]));
-		mutex_destroy(&hdev->hem->table[type].lock);
-	}
+	for (type = 0; type < HR_HEM_TYPES; type++)
+		hr_hem_table_cleanup(hdev, &hdev->hem->table[type]);
 	kfree(hdev->hem);
 }
