@@ -68,8 +68,8 @@ static void compare_and_swap(void)
 
 static void fetch_and_add(void)
 {
-	static const u64 terms[] = { 0, 1, 0xff, U32_MAX, U64_MAX,
-				     0xfedcba9876543210 };
+	static const u64 terms[] = { 0,	      1,       0xff,
+				     U32_MAX, U64_MAX, 0xfedcba9876543210 };
 	struct vt_pair p = pair_holding_first();
 	bool swapped = *word(p.b, TARGET) != FIRST;
 	u64 sum = FIRST;
@@ -137,7 +137,7 @@ static void misaligned(void)
 
 static const struct vt_case cases[] = {
 	VT_CASE(host_order), VT_CASE(compare_and_swap), VT_CASE(fetch_and_add),
-	VT_CASE(contended), VT_CASE(after_empty_sge), VT_CASE(misaligned),
+	VT_CASE(contended),  VT_CASE(after_empty_sge),	VT_CASE(misaligned),
 };
 
 VT_GROUP(atomic, cases);

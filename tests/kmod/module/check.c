@@ -140,7 +140,8 @@ static void defer(int (*release)(void *object), void *object, bool last)
 {
 	struct deferred *d = kmalloc(sizeof(*d), GFP_KERNEL | __GFP_NOFAIL);
 
-	*d = (struct deferred){ .release = release, .object = object,
+	*d = (struct deferred){ .release = release,
+				.object = object,
 				.last = last };
 	mutex_lock(&lock);
 	list_add(&d->node, &run.deferred);
@@ -233,10 +234,11 @@ static int thread_main(void *data)
 	end_thread();
 }
 
-static int start_thread(struct vt_thread *thread)
+static int launch(struct vt_thread *thread)
 {
 	init_completion(&thread->done);
-	return PTR_ERR_OR_ZERO(kthread_run(thread_main, thread, KBUILD_MODNAME));
+	return PTR_ERR_OR_ZERO(
+		kthread_run(thread_main, thread, KBUILD_MODNAME));
 }
 
 static int join_thread(void *data)
@@ -255,7 +257,7 @@ struct vt_thread *vt_spawn(void (*function)(void *arg), void *arg)
 
 	thread->function = function;
 	thread->arg = arg;
-	vt_ok(start_thread(thread));
+	vt_ok(launch(thread));
 	vt_defer(join_thread, thread);
 	return thread;
 }
@@ -281,8 +283,11 @@ char *vt_run(const char *name, void (*function)(void))
 	memset(&run, 0, sizeof(run));
 	INIT_LIST_HEAD(&run.deferred);
 	prandom_seed_state(&run.random, vt.seed);
+	/* The first values after a small seed are mostly zero bits. */
+	for (int i = 0; i < 16; i++)
+		prandom_u32_state(&run.random);
 	run.report = kvmalloc(REPORT_SIZE, GFP_KERNEL);
-	if (!run.report || start_thread(&thread)) {
+	if (!run.report || launch(&thread)) {
 		kvfree(run.report);
 		return NULL;
 	}

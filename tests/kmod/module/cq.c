@@ -101,8 +101,8 @@ static void moderated(void)
 
 	vt_require(caps->max_cq_moderation_count, "CQ moderation");
 	for (int i = 1; i <= 2; i++) {
-		vt_ok(rdma_set_cq_moderation(cq,
-			i == 1 ? caps->max_cq_moderation_count : 0,
+		vt_ok(rdma_set_cq_moderation(
+			cq, i == 1 ? caps->max_cq_moderation_count : 0,
 			i == 1 ? caps->max_cq_moderation_period : 0));
 		vt_ok(ib_req_notify_cq(cq, IB_CQ_NEXT_COMP));
 		deliver(p, i, 0);
@@ -126,7 +126,8 @@ static void batches(void)
 		deliver(p[owner[i]], i, 0);
 	}
 	vt_eq(ib_poll_cq(cq, 0, wc), 0);
-	for (int i = 0, batch = 1; i < ARRAY_SIZE(owner); batch = batch % 7 + 1) {
+	for (int i = 0, batch = 1; i < ARRAY_SIZE(owner);
+	     batch = batch % 7 + 1) {
 		memset(wc, VT_BLANK, 8 * sizeof(*wc));
 		vt_wait((got = ib_poll_cq(cq, batch, wc)));
 		vt_ge(got, 1);
@@ -179,9 +180,14 @@ static void overflow(void)
 }
 
 static const struct vt_case cases[] = {
-	VT_CASE(one_event_for_each_arming), VT_CASE(solicited_only),
-	VT_CASE(missed_event), VT_CASE(every_vector), VT_CASE(moderated),
-	VT_CASE(batches), VT_CASE(holds_what_was_asked), VT_CASE(overflow),
+	VT_CASE(one_event_for_each_arming),
+	VT_CASE(solicited_only),
+	VT_CASE(missed_event),
+	VT_CASE(every_vector),
+	VT_CASE(moderated),
+	VT_CASE(batches),
+	VT_CASE(holds_what_was_asked),
+	VT_CASE(overflow),
 };
 
 VT_GROUP(cq, cases);

@@ -26,13 +26,11 @@ struct flag {
 	const char *name;
 };
 
-static const struct flag send_flags[] = {
-	{ IB_SEND_SIGNALED, "SIGNALED" },
-	{ IB_SEND_FENCE, "FENCE" },
-	{ IB_SEND_SOLICITED, "SOLICITED" },
-	{ IB_SEND_INLINE, "INLINE" },
-	{}
-};
+static const struct flag send_flags[] = { { IB_SEND_SIGNALED, "SIGNALED" },
+					  { IB_SEND_FENCE, "FENCE" },
+					  { IB_SEND_SOLICITED, "SOLICITED" },
+					  { IB_SEND_INLINE, "INLINE" },
+					  {} };
 
 static const struct flag access_flags[] = {
 	{ IB_ACCESS_LOCAL_WRITE, "LOCAL_WRITE" },

@@ -168,20 +168,20 @@ static void ud(void)
 static void states(void)
 {
 	static const enum ib_qp_state walk[] = {
-		IB_QPS_INIT, IB_QPS_INIT, IB_QPS_RESET, IB_QPS_INIT,
-		IB_QPS_ERR, IB_QPS_RESET, IB_QPS_INIT, IB_QPS_RTR,
-		IB_QPS_ERR, IB_QPS_ERR, IB_QPS_RESET, IB_QPS_INIT,
-		IB_QPS_RTR, IB_QPS_RESET, IB_QPS_INIT, IB_QPS_RTR,
-		IB_QPS_RTS, IB_QPS_RESET,
+		IB_QPS_INIT, IB_QPS_INIT,  IB_QPS_RESET, IB_QPS_INIT,
+		IB_QPS_ERR,  IB_QPS_RESET, IB_QPS_INIT,	 IB_QPS_RTR,
+		IB_QPS_ERR,  IB_QPS_ERR,   IB_QPS_RESET, IB_QPS_INIT,
+		IB_QPS_RTR,  IB_QPS_RESET, IB_QPS_INIT,	 IB_QPS_RTR,
+		IB_QPS_RTS,  IB_QPS_RESET,
 	};
 	struct vt_qp *q[] = { vt_qp(), vt_qp(.type = IB_QPT_UD) };
 
 	for (int i = 0; i < ARRAY_SIZE(q); i++) {
-		vt_eq(vt_query(q[i]).qp_state, IB_QPS_RESET);
+		vt_eq(vt_state(q[i]), IB_QPS_RESET);
 		for (int step = 0; step < ARRAY_SIZE(walk); step++) {
 			vt_context("type %d, step %d", q[i]->qp->qp_type, step);
 			vt_move(q[i], walk[step]);
-			vt_eq(vt_query(q[i]).qp_state, walk[step]);
+			vt_eq(vt_state(q[i]), walk[step]);
 		}
 	}
 }
@@ -238,10 +238,17 @@ static void creation(void)
 }
 
 static const struct vt_case cases[] = {
-	VT_CASE(rc_transport), VT_CASE(rc_access), VT_CASE(rc_rnr_timer),
-	VT_CASE(rc_traffic_class), VT_CASE(ah_path), VT_CASE(ah_traffic_class),
-	VT_CASE(ud), VT_CASE(states), VT_CASE(reset_to_reset),
-	VT_CASE(change_in_rts), VT_CASE(creation),
+	VT_CASE(rc_transport),
+	VT_CASE(rc_access),
+	VT_CASE(rc_rnr_timer),
+	VT_CASE(rc_traffic_class),
+	VT_CASE(ah_path),
+	VT_CASE(ah_traffic_class),
+	VT_CASE(ud),
+	VT_CASE(states),
+	VT_CASE(reset_to_reset),
+	VT_CASE(change_in_rts),
+	VT_CASE(creation),
 };
 
 VT_GROUP(encoding, cases);

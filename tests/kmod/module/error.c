@@ -27,7 +27,7 @@ static enum ib_wc_status refused(struct vt_pair p, struct vt_wr *w)
 	vt_true(wc.qp == p.a->qp);
 	vt_same(p.a->buf->cpu, before, sizeof(before));
 	vt_blank(p.b->buf->cpu, p.b->buf->size);
-	vt_eq(vt_query(p.a).qp_state, IB_QPS_ERR);
+	vt_eq(vt_state(p.a), IB_QPS_ERR);
 	return wc.status;
 }
 
@@ -38,7 +38,8 @@ static void rights_of_a_key(void)
 
 	for (int i = 0; i < ARRAY_SIZE(accesses); i++) {
 		int right = accesses[i].right;
-		u32 only = vt_dma_mr(vt.pd, IB_ACCESS_LOCAL_WRITE | right)->rkey;
+		u32 only =
+			vt_dma_mr(vt.pd, IB_ACCESS_LOCAL_WRITE | right)->rkey;
 		u32 others = vt_dma_mr(vt.pd, VT_ACCESS_ALL & ~right)->rkey;
 		struct vt_pair p = vt_pair();
 
@@ -114,7 +115,7 @@ static void local_keys(void)
 		vt_wr_between(&w, IB_WR_RDMA_WRITE, 1, p, 0, 8);
 		w.sge[0].lkey = bad_key(kind);
 		vt_eq(refused(p, &w), IB_WC_LOC_PROT_ERR);
-		vt_eq(vt_query(p.b).qp_state, IB_QPS_RTS);
+		vt_eq(vt_state(p.b), IB_QPS_RTS);
 	}
 }
 
@@ -174,9 +175,13 @@ static void after_unsignalled(void)
 }
 
 static const struct vt_case cases[] = {
-	VT_CASE(rights_of_a_key), VT_CASE(rights_of_a_queue_pair),
-	VT_CASE(remote_keys), VT_CASE(local_keys), VT_CASE(read_into_read_only),
-	VT_CASE(receive_into_read_only), VT_CASE(empty_access_needs_no_key),
+	VT_CASE(rights_of_a_key),
+	VT_CASE(rights_of_a_queue_pair),
+	VT_CASE(remote_keys),
+	VT_CASE(local_keys),
+	VT_CASE(read_into_read_only),
+	VT_CASE(receive_into_read_only),
+	VT_CASE(empty_access_needs_no_key),
 	VT_CASE(after_unsignalled),
 };
 

@@ -41,7 +41,7 @@ static void suffer(struct vt_pair p, u32 index, struct vt_wr *w,
 	vt_expect(p.a->scq, CULPRIT, status);
 	for (int i = 0; i < BEHIND; i++)
 		vt_expect(p.a->scq, 0x20 + i, IB_WC_WR_FLUSH_ERR);
-	vt_eq(vt_query(p.a).qp_state, IB_QPS_ERR);
+	vt_eq(vt_state(p.a), IB_QPS_ERR);
 }
 
 #define SUFFER(p, index, w, status) \
@@ -111,7 +111,8 @@ static void short_recv(void)
 {
 	struct vt_pair p = vt_pair();
 	struct ib_sge sge = vt_sge(p.b->buf, SZ_4K, 100);
-	struct ib_recv_wr wr = { .wr_id = 0x5a11, .sg_list = &sge,
+	struct ib_recv_wr wr = { .wr_id = 0x5a11,
+				 .sg_list = &sge,
 				 .num_sge = 1 };
 	struct vt_wr w;
 
@@ -137,7 +138,7 @@ static void no_recv(void)
 	warm_up(p);
 	vt_wr_between(&w, IB_WR_SEND, CULPRIT, p, 0, 200);
 	SUFFER(p, GOOD, &w, RNR_RETRY_EXC_ERR);
-	vt_eq(vt_query(p.b).qp_state, IB_QPS_RTS);
+	vt_eq(vt_state(p.b), IB_QPS_RTS);
 	hold();
 }
 
@@ -197,13 +198,13 @@ static void stuck(void)
 	msleep(200);
 	hold();
 	vt_empty(p.a->scq);
-	vt_eq(vt_query(p.a).qp_state, IB_QPS_RTS);
+	vt_eq(vt_state(p.a), IB_QPS_RTS);
 }
 
 static const struct vt_case cases[] = {
-	VT_CASE(bad_rkey), VT_CASE(past_end), VT_CASE(stale_key),
-	VT_CASE(short_recv), VT_CASE(no_recv), VT_CASE(lost_peer),
-	VT_CASE(full_sq), VT_CASE(stuck),
+	VT_CASE(bad_rkey),   VT_CASE(past_end), VT_CASE(stale_key),
+	VT_CASE(short_recv), VT_CASE(no_recv),	VT_CASE(lost_peer),
+	VT_CASE(full_sq),    VT_CASE(stuck),
 };
 
 VT_GROUP(fault, cases);

@@ -106,7 +106,9 @@ static void both_ends_after_a_fault(void)
 static void drain(void)
 {
 	static const enum ib_poll_context contexts[] = {
-		IB_POLL_SOFTIRQ, IB_POLL_WORKQUEUE, IB_POLL_UNBOUND_WORKQUEUE,
+		IB_POLL_SOFTIRQ,
+		IB_POLL_WORKQUEUE,
+		IB_POLL_UNBOUND_WORKQUEUE,
 		IB_POLL_DIRECT,
 	};
 
@@ -167,16 +169,20 @@ static void race(void)
 		if (round < rounds) {
 			l->flow = vt_flow(cq);
 			l->sender = vt_spawn(vt_ledger_feed, &l->flow->sends);
-			l->receiver = vt_spawn(vt_ledger_feed,
-					       &l->flow->receives);
+			l->receiver =
+				vt_spawn(vt_ledger_feed, &l->flow->receives);
 		}
 	}
 }
 
 static const struct vt_case cases[] = {
-	VT_CASE(outstanding), VT_CASE(posted_after_error),
-	VT_CASE(before_ready), VT_CASE(datagrams),
-	VT_CASE(both_ends_after_a_fault), VT_CASE(drain), VT_CASE(race),
+	VT_CASE(outstanding),
+	VT_CASE(posted_after_error),
+	VT_CASE(before_ready),
+	VT_CASE(datagrams),
+	VT_CASE(both_ends_after_a_fault),
+	VT_CASE(drain),
+	VT_CASE(race),
 };
 
 VT_GROUP(flush, cases);

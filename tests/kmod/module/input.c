@@ -11,23 +11,25 @@ static int outcome(void *object)
 }
 
 /* Zero may be refused or rounded up. */
-#define CHECK_LIMIT(create, max) \
-	do { \
-		int __err = create(0); \
-\
+#define CHECK_LIMIT(create, max)                     \
+	do {                                         \
+		int __err = create(0);               \
+                                                     \
 		vt_true(!__err || __err == -EINVAL); \
-		vt_ok(create(1)); \
-		vt_ok(create(max)); \
-		vt_eq(create((max) + 1), -EINVAL); \
-		vt_eq(create(S32_MAX), -EINVAL); \
-		vt_eq(create(U32_MAX), -EINVAL); \
+		vt_ok(create(1));                    \
+		vt_ok(create(max));                  \
+		vt_eq(create((max) + 1), -EINVAL);   \
+		vt_eq(create(S32_MAX), -EINVAL);     \
+		vt_eq(create(U32_MAX), -EINVAL);     \
 	} while (0)
 
 static int try_cap(u32 send_wr, u32 recv_wr, u32 send_sge, u32 recv_sge)
 {
 	struct ib_cq *cq = vt_cq(64);
 	struct ib_qp_init_attr init = {
-		.qp_type = IB_QPT_RC, .send_cq = cq, .recv_cq = cq,
+		.qp_type = IB_QPT_RC,
+		.send_cq = cq,
+		.recv_cq = cq,
 		.cap = { send_wr, recv_wr, send_sge, recv_sge },
 	};
 	int err = outcome(vt_try_qp(&init));
@@ -102,16 +104,16 @@ static void mr_limits(void)
 }
 
 /* The bad value is refused, changes nothing, and the good one then works. */
-#define CHECK_REFUSED(q, state, field, bad) \
-	do { \
-		enum ib_qp_state __before = vt_query(q).qp_state; \
+#define CHECK_REFUSED(q, state, field, bad)                       \
+	do {                                                      \
+		enum ib_qp_state __before = vt_state(q);          \
 		typeof((q)->attr.field) __good = (q)->attr.field; \
-\
-		vt_context(#field); \
-		(q)->attr.field = (bad); \
-		vt_eq(vt_try_move(q, state), -EINVAL); \
-		vt_eq(vt_query(q).qp_state, __before); \
-		(q)->attr.field = __good; \
+                                                                  \
+		vt_context(#field);                               \
+		(q)->attr.field = (bad);                          \
+		vt_eq(vt_try_move(q, state), -EINVAL);            \
+		vt_eq(vt_state(q), __before);                     \
+		(q)->attr.field = __good;                         \
 	} while (0)
 
 static void attributes(void)
@@ -272,8 +274,12 @@ static void length_overflow(void)
 static void unknown_opcodes(void)
 {
 	static const enum ib_wr_opcode opcodes[] = {
-		IB_WR_LSO, IB_WR_RDMA_READ_WITH_INV, 0x1f,
-		IB_WR_REG_MR_INTEGRITY, IB_WR_RESERVED1, S32_MAX,
+		IB_WR_LSO,
+		IB_WR_RDMA_READ_WITH_INV,
+		0x1f,
+		IB_WR_REG_MR_INTEGRITY,
+		IB_WR_RESERVED1,
+		S32_MAX,
 	};
 	struct vt_pair p = vt_pair();
 	struct vt_wr w;
@@ -305,7 +311,9 @@ static void check_receive_limits(struct vt_pair p, u32 depth, u32 sges)
 	struct ib_sge *sge = long_list(p.b->buf, sges + 1);
 	struct ib_recv_wr wr[] = {
 		{ .wr_id = 0, .sg_list = sge, .num_sge = sges, .next = &wr[1] },
-		{ .wr_id = 0xbad, .sg_list = sge, .num_sge = sges + 1,
+		{ .wr_id = 0xbad,
+		  .sg_list = sge,
+		  .num_sge = sges + 1,
 		  .next = &wr[2] },
 		{ .wr_id = 0xbad },
 	};
@@ -357,12 +365,14 @@ static void receive_beside_srq(void)
 }
 
 static const struct vt_case cases[] = {
-	VT_CASE(qp_limits), VT_CASE(srq_limits), VT_CASE(cq_limits),
-	VT_CASE(mr_limits), VT_CASE(attributes), VT_CASE(oversized_attributes),
-	VT_CASE(transitions), VT_CASE(post_too_early),
-	VT_CASE(too_many_send_sges), VT_CASE(short_atomic), VT_CASE(bad_inline),
-	VT_CASE(length_overflow), VT_CASE(unknown_opcodes), VT_CASE(rdma_on_ud),
-	VT_CASE(receive_queue), VT_CASE(shared_receive_queue),
+	VT_CASE(qp_limits),	     VT_CASE(srq_limits),
+	VT_CASE(cq_limits),	     VT_CASE(mr_limits),
+	VT_CASE(attributes),	     VT_CASE(oversized_attributes),
+	VT_CASE(transitions),	     VT_CASE(post_too_early),
+	VT_CASE(too_many_send_sges), VT_CASE(short_atomic),
+	VT_CASE(bad_inline),	     VT_CASE(length_overflow),
+	VT_CASE(unknown_opcodes),    VT_CASE(rdma_on_ud),
+	VT_CASE(receive_queue),	     VT_CASE(shared_receive_queue),
 	VT_CASE(receive_beside_srq),
 };
 

@@ -39,7 +39,8 @@ static void cq_while_it_interrupts(void)
 	for (int round = 0; round < rounds(); round++) {
 		u32 vector = round % vt.dev->num_comp_vectors;
 		struct ib_cq *cq = vt_ptr(vt_try_cq(64, vector, slow_handler));
-		struct vt_qp *q = vt_qp(.scq = cq, .rcq = cq, .buf_size = SZ_4K);
+		struct vt_qp *q =
+			vt_qp(.scq = cq, .rcq = cq, .buf_size = SZ_4K);
 
 		vt_move(q, IB_QPS_INIT);
 		vt_recv(q, 1, 0, 8);
@@ -111,8 +112,9 @@ static void qp_in_mid_transfer(void)
 		struct vt_wr w;
 
 		vt_fill(p.b->buf->cpu, SZ_512K);
-		vt_wr_between(&w, round % 2 ? IB_WR_RDMA_READ : IB_WR_RDMA_WRITE,
-			      1, p, 0, SZ_512K);
+		vt_wr_between(&w,
+			      round % 2 ? IB_WR_RDMA_READ : IB_WR_RDMA_WRITE, 1,
+			      p, 0, SZ_512K);
 		for (int i = 0; i < 16; i++)
 			vt_post(p.a, &w);
 		dither();
@@ -198,8 +200,8 @@ static void reuse_after_reset(void)
 
 static const struct vt_case cases[] = {
 	VT_CASE(cq_while_it_interrupts), VT_CASE(srq_at_its_limit),
-	VT_CASE(qp_while_it_fails), VT_CASE(qp_in_mid_transfer),
-	VT_CASE(destroy_purges_cq), VT_CASE(reset_purges_cq),
+	VT_CASE(qp_while_it_fails),	 VT_CASE(qp_in_mid_transfer),
+	VT_CASE(destroy_purges_cq),	 VT_CASE(reset_purges_cq),
 	VT_CASE(reuse_after_reset),
 };
 

@@ -10,7 +10,7 @@
 
 #include "vt.h"
 
-struct vt_env vt = { .seed = 1 };
+struct vt_env vt = { .seed = 1, .patience = 30 };
 
 static union ib_gid local;
 static bool roce_v1;
@@ -37,18 +37,12 @@ module_param_named(v1, roce_v1, bool, 0);
 MODULE_PARM_DESC(v1, "Use RoCE v1");
 module_param_named(hold, vt.hold, uint, 0);
 MODULE_PARM_DESC(hold, "Seconds for which a fault's queue pairs stay");
+module_param_named(patience, vt.patience, uint, 0);
+MODULE_PARM_DESC(patience, "Seconds to wait for a completion or an event");
 module_param_named(seed, vt.seed, uint, 0);
 MODULE_PARM_DESC(seed, "Seed of the random choices");
 module_param_named(soak, vt.soak, bool, 0);
 MODULE_PARM_DESC(soak, "Run the long forms of races and storms");
-
-static const struct vt_group *const groups[] = {
-	&vt_atomic_group, &vt_cq_group, &vt_encoding_group, &vt_error_group,
-	&vt_fault_group, &vt_flush_group, &vt_input_group, &vt_lifetime_group,
-	&vt_mr_group, &vt_peer_group, &vt_rc_group, &vt_reset_group,
-	&vt_script_group, &vt_sge_group, &vt_srq_group, &vt_storm_group,
-	&vt_table_group, &vt_ud_group, &vt_wire_group, &vt_wrap_group,
-};
 
 struct port {
 	struct list_head node;
@@ -159,8 +153,8 @@ static int case_open(struct inode *inode, struct file *file)
 	if (mutex_lock_interruptible(&run_lock))
 		return -EINTR;
 	current_case = inode->i_private;
-	file->private_data = vt_run(file->f_path.dentry->d_name.name,
-				    set_up_and_run);
+	file->private_data =
+		vt_run(file->f_path.dentry->d_name.name, set_up_and_run);
 	release_device();
 	mutex_unlock(&run_lock);
 	return file->private_data ? 0 : -ENOMEM;
@@ -206,8 +200,8 @@ static int __init vt_init(void)
 	if (err)
 		return err;
 	directory = debugfs_create_dir(KBUILD_MODNAME, NULL);
-	for (int i = 0; i < ARRAY_SIZE(groups); i++)
-		add_group(groups[i]);
+	for (int i = 0; vt_groups[i]; i++)
+		add_group(vt_groups[i]);
 	return 0;
 }
 

@@ -33,7 +33,8 @@ static void check_range(struct vt_pair p, struct ib_mr *mr, u32 offset, u32 len)
 
 static void unaligned(void)
 {
-	static const u32 edges[] = { 0, 1, SZ_4K - 1, SZ_4K + 1, PAGE_SIZE - 1 };
+	static const u32 edges[] = { 0, 1, SZ_4K - 1, SZ_4K + 1,
+				     PAGE_SIZE - 1 };
 	struct vt_pair p = vt_pair(.buf_size = 5 * PAGE_SIZE);
 	struct ib_mr *mr = vt_fast_mr(5);
 
@@ -45,7 +46,8 @@ static void unaligned(void)
 }
 
 /* Maps @count blocks of b's buffer in falling order, at an address of ours. */
-static void check_blocks(struct vt_pair p, struct ib_mr *mr, u32 count, u32 size)
+static void check_blocks(struct vt_pair p, struct ib_mr *mr, u32 count,
+			 u32 size)
 {
 	struct scatterlist *sg = vt_alloc(count * sizeof(*sg));
 	struct vt_buf *buf = p.b->buf;
@@ -267,11 +269,18 @@ static void as_advertised(void)
 }
 
 static const struct vt_case cases[] = {
-	VT_CASE(unaligned), VT_CASE(page_lists), VT_CASE(block_sizes),
-	VT_CASE(list_too_long), VT_CASE(from_an_offset), VT_CASE(bounds),
-	VT_CASE(bounds_after_long_list), VT_CASE(as_local_key),
-	VT_CASE(rotating_key), VT_CASE(before_registration),
-	VT_CASE(local_invalidate), VT_CASE(as_advertised),
+	VT_CASE(unaligned),
+	VT_CASE(page_lists),
+	VT_CASE(block_sizes),
+	VT_CASE(list_too_long),
+	VT_CASE(from_an_offset),
+	VT_CASE(bounds),
+	VT_CASE(bounds_after_long_list),
+	VT_CASE(as_local_key),
+	VT_CASE(rotating_key),
+	VT_CASE(before_registration),
+	VT_CASE(local_invalidate),
+	VT_CASE(as_advertised),
 };
 
 VT_GROUP(mr, cases);

@@ -377,3 +377,8 @@ struct ib_qp_attr vt_query(struct vt_qp *q)
 	vt_ok(ib_query_qp(q->qp, &attr, IB_QP_ATTR_STANDARD_BITS, &init));
 	return attr;
 }
+
+enum ib_qp_state vt_state(struct vt_qp *q)
+{
+	return vt_query(q).qp_state;
+}

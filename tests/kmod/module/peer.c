@@ -16,7 +16,12 @@
 #define FIRST 0x01020304050607f8
 
 /* Where things lie in each side's buffer. */
-enum { SOURCE = 0, LANDING = SZ_16K, COPY = SZ_32K, WORD = SZ_32K + SZ_16K };
+enum {
+	SOURCE = 0,
+	LANDING = SZ_16K,
+	COPY = SZ_32K,
+	WORD = SZ_32K + SZ_16K
+};
 
 struct hello {
 	union ib_gid gid;
@@ -286,8 +291,8 @@ static void datagram(void)
 
 static const struct vt_case cases[] = {
 	VT_CASE(send_with_immediate), VT_CASE(inline_data),
-	VT_CASE(write_and_read), VT_CASE(atomics), VT_CASE(invalidation),
-	VT_CASE(datagram),
+	VT_CASE(write_and_read),      VT_CASE(atomics),
+	VT_CASE(invalidation),	      VT_CASE(datagram),
 };
 
 VT_GROUP(peer, cases);

@@ -27,7 +27,8 @@ static void move(struct vt_pair p, enum ib_wr_opcode opcode, u32 len)
 		wc = vt_done(p.b->rcq, 2);
 		vt_eq(wc.opcode, IB_WC_RECV);
 		vt_eq(wc.byte_len, len);
-		vt_eq(wc.wc_flags & (IB_WC_WITH_IMM | IB_WC_WITH_INVALIDATE), 0);
+		vt_eq(wc.wc_flags & (IB_WC_WITH_IMM | IB_WC_WITH_INVALIDATE),
+		      0);
 		vt_true(wc.qp == p.b->qp);
 	}
 	vt_blank(to, offset);
@@ -44,8 +45,9 @@ static void move_each_way(struct vt_pair p, u32 len)
 
 static void lengths(void)
 {
-	static const u32 sizes[] = { 0, 1, 2, 3, 4, 5, 63, 65535, 65537,
-				     200003 };
+	static const u32 sizes[] = {
+		0, 1, 2, 3, 4, 5, 63, 65535, 65537, 200003
+	};
 	struct vt_pair p = vt_pair(.buf_size = SZ_256K);
 
 	for (int i = 0; i < ARRAY_SIZE(sizes); i++)
@@ -280,11 +282,20 @@ static void psn_wraps(void)
 }
 
 static const struct vt_case cases[] = {
-	VT_CASE(lengths), VT_CASE(packet_boundaries), VT_CASE(immediates),
-	VT_CASE(send_imm_opcode), VT_CASE(write_imm_opcode),
-	VT_CASE(send_inv_opcode), VT_CASE(unsignalled), VT_CASE(signal_all),
-	VT_CASE(late_receive), VT_CASE(passive_responder), VT_CASE(fence),
-	VT_CASE(write_comes_first), VT_CASE(read_depth), VT_CASE(psn_wraps),
+	VT_CASE(lengths),
+	VT_CASE(packet_boundaries),
+	VT_CASE(immediates),
+	VT_CASE(send_imm_opcode),
+	VT_CASE(write_imm_opcode),
+	VT_CASE(send_inv_opcode),
+	VT_CASE(unsignalled),
+	VT_CASE(signal_all),
+	VT_CASE(late_receive),
+	VT_CASE(passive_responder),
+	VT_CASE(fence),
+	VT_CASE(write_comes_first),
+	VT_CASE(read_depth),
+	VT_CASE(psn_wraps),
 };
 
 VT_GROUP(rc, cases);

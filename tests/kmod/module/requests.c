@@ -91,7 +91,8 @@ void vt_post(struct vt_qp *q, struct vt_wr *w)
 /* Posts to the queue pair's SRQ if it has one. */
 int vt_try_recv_list(struct vt_qp *q, u64 id, struct ib_sge *sge, int count)
 {
-	struct ib_recv_wr wr = { .wr_id = id, .sg_list = sge,
+	struct ib_recv_wr wr = { .wr_id = id,
+				 .sg_list = sge,
 				 .num_sge = count };
 	const struct ib_recv_wr *bad = NULL;
 	int err;

@@ -105,7 +105,8 @@ static void finished_work_stands(void)
 }
 
 static const struct vt_case cases[] = {
-	VT_CASE(under_load), VT_CASE(software_completions),
+	VT_CASE(under_load),
+	VT_CASE(software_completions),
 	VT_CASE(finished_work_stands),
 };
 

@@ -32,7 +32,8 @@ static void deliver(struct queue *from, struct queue *to, struct vt_wr *w,
 {
 	struct ib_sge sge[VT_SGES];
 	struct ib_recv_wr wr = { .wr_id = w->wr.wr_id + 0x1000,
-				 .sg_list = sge, .num_sge = sges };
+				 .sg_list = sge,
+				 .num_sge = sges };
 
 	for (int i = 0; i < sges; i++)
 		sge[i] = vt_sge(to->q->buf, RECV_OFFSET + i * SZ_1K, 900 + i);

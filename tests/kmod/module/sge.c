@@ -204,7 +204,8 @@ static void full_of_long_lists(void)
 			vt_wr_between(&w[i], IB_WR_RDMA_WRITE, i, p,
 				      i * sges * 4, 0);
 			for (u32 j = 0; j < sges; j++)
-				vt_wr_add(&w[i], p.a->buf, (i * sges + j) * 4, 4);
+				vt_wr_add(&w[i], p.a->buf, (i * sges + j) * 4,
+					  4);
 			w[i].wr.next = i + 1 < depth ? &w[i + 1].wr : NULL;
 		}
 		vt_post(p.a, w);
@@ -345,11 +346,17 @@ static void inline_datagram(void)
 }
 
 static const struct vt_case cases[] = {
-	VT_CASE(gather), VT_CASE(scatter_read), VT_CASE(scatter_receive),
-	VT_CASE(scatter_srq), VT_CASE(gather_datagram),
-	VT_CASE(full_of_long_lists), VT_CASE(inline_short),
-	VT_CASE(inline_long), VT_CASE(inline_as_granted),
-	VT_CASE(inline_48_and_16), VT_CASE(inline_chains),
+	VT_CASE(gather),
+	VT_CASE(scatter_read),
+	VT_CASE(scatter_receive),
+	VT_CASE(scatter_srq),
+	VT_CASE(gather_datagram),
+	VT_CASE(full_of_long_lists),
+	VT_CASE(inline_short),
+	VT_CASE(inline_long),
+	VT_CASE(inline_as_granted),
+	VT_CASE(inline_48_and_16),
+	VT_CASE(inline_chains),
 	VT_CASE(inline_datagram),
 };
 

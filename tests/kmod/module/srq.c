@@ -188,9 +188,14 @@ static void slots_return_with_one_cq(void)
 }
 
 static const struct vt_case cases[] = {
-	VT_CASE(shared), VT_CASE(limit_event), VT_CASE(attributes),
-	VT_CASE(last_wqe), VT_CASE(empty_then_filled), VT_CASE(datagram),
-	VT_CASE(slots_return), VT_CASE(slots_return_with_one_cq),
+	VT_CASE(shared),
+	VT_CASE(limit_event),
+	VT_CASE(attributes),
+	VT_CASE(last_wqe),
+	VT_CASE(empty_then_filled),
+	VT_CASE(datagram),
+	VT_CASE(slots_return),
+	VT_CASE(slots_return_with_one_cq),
 };
 
 VT_GROUP(srq, cases);

@@ -61,10 +61,11 @@ static void mass_failure(void)
 		bool send = i < count;
 
 		wc = vt_poll(send ? scq : rcq);
-		vt_eq(wc.status, send ? IB_WC_REM_ACCESS_ERR :
-					IB_WC_WR_FLUSH_ERR);
+		vt_eq(wc.status,
+		      send ? IB_WC_REM_ACCESS_ERR : IB_WC_WR_FLUSH_ERR);
 		vt_true(wc.wr_id < count);
-		vt_true(!__test_and_set_bit(send ? 2 : wc.qp == p[wc.wr_id].a->qp,
+		vt_true(!__test_and_set_bit(send ? 2 :
+						   wc.qp == p[wc.wr_id].a->qp,
 					    &seen[wc.wr_id]));
 	}
 	for (u32 i = 0; i < count; i++)
@@ -76,7 +77,8 @@ static void mass_failure(void)
 }
 
 static const struct vt_case cases[] = {
-	VT_CASE(completion_events), VT_CASE(mass_failure),
+	VT_CASE(completion_events),
+	VT_CASE(mass_failure),
 };
 
 VT_GROUP(storm, cases);

@@ -38,7 +38,8 @@ static void queue_shapes(void)
 {
 	for (u32 depth = 64; depth <= 512; depth *= 2) {
 		for (u32 sges = 1; sges <= VT_SGES; sges = 2 * sges + 1) {
-			struct vt_pair p = vt_pair(.depth = depth, .sges = sges);
+			struct vt_pair p =
+				vt_pair(.depth = depth, .sges = sges);
 
 			vt_context("depth %u, %u SGEs", depth, sges);
 			stream(p, depth + BATCH, sges);
@@ -82,8 +83,8 @@ static void deep_srq(void)
 {
 	u32 depth = min_t(u32, vt.dev->attrs.max_srq_wr, SZ_8K);
 	u32 sges = min_t(u32, vt.dev->attrs.max_srq_sge, 31);
-	struct vt_pair p = vt_pair(.srq = vt_srq(depth, sges),
-				   .buf_size = depth * PIECE);
+	struct vt_pair p =
+		vt_pair(.srq = vt_srq(depth, sges), .buf_size = depth * PIECE);
 	struct vt_wr *w = vt_alloc(BATCH * sizeof(*w));
 
 	depth = round_down(depth, BATCH);
@@ -136,9 +137,11 @@ static void many_keys(void)
 	struct vt_wr w;
 
 	for (u32 i = 0; i < count; i++)
-		key[i] = vt_dma_mr(vt.pd, i % 3 ? IB_ACCESS_REMOTE_READ :
-					  IB_ACCESS_LOCAL_WRITE |
-					  IB_ACCESS_REMOTE_WRITE)->rkey;
+		key[i] =
+			vt_dma_mr(vt.pd, i % 3 ? IB_ACCESS_REMOTE_READ :
+						 IB_ACCESS_LOCAL_WRITE |
+							 IB_ACCESS_REMOTE_WRITE)
+				->rkey;
 	for (u32 i = 0; i < count; i++) {
 		vt_wr_between(&w, i % 3 ? IB_WR_RDMA_READ : IB_WR_RDMA_WRITE, i,
 			      p, 0, 8);
@@ -149,7 +152,7 @@ static void many_keys(void)
 
 static const struct vt_case cases[] = {
 	VT_CASE(queue_shapes), VT_CASE(deepest_queues), VT_CASE(deep_cq),
-	VT_CASE(deep_srq), VT_CASE(many_queues), VT_CASE(many_keys),
+	VT_CASE(deep_srq),     VT_CASE(many_queues),	VT_CASE(many_keys),
 };
 
 VT_GROUP(table, cases);

@@ -201,10 +201,15 @@ static void two_service_levels(void)
 }
 
 static const struct vt_case cases[] = {
-	VT_CASE(lengths), VT_CASE(immediate), VT_CASE(network_header),
-	VT_CASE(wrong_destination), VT_CASE(controlled_qkey),
-	VT_CASE(no_receive), VT_CASE(longer_than_any_mtu),
-	VT_CASE(short_receive), VT_CASE(two_service_levels),
+	VT_CASE(lengths),
+	VT_CASE(immediate),
+	VT_CASE(network_header),
+	VT_CASE(wrong_destination),
+	VT_CASE(controlled_qkey),
+	VT_CASE(no_receive),
+	VT_CASE(longer_than_any_mtu),
+	VT_CASE(short_receive),
+	VT_CASE(two_service_levels),
 };
 
 VT_GROUP(ud, cases);

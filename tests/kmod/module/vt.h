@@ -17,9 +17,9 @@
 #define VT_PORT 1
 #define VT_QKEY 0x11223344
 #define VT_GRH_SIZE 40
-#define VT_TIMEOUT (30 * HZ)
+#define VT_TIMEOUT (vt.patience * HZ)
 #define VT_BLANK 0xee /* memory that nothing should have written */
-#define VT_ACCESS_REMOTE \
+#define VT_ACCESS_REMOTE                                  \
 	(IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_WRITE | \
 	 IB_ACCESS_REMOTE_ATOMIC)
 #define VT_ACCESS_ALL (IB_ACCESS_LOCAL_WRITE | VT_ACCESS_REMOTE)
@@ -38,7 +38,7 @@ struct vt_group {
 };
 
 #define VT_CASE(function) { #function, function }
-#define VT_GROUP(name, cases) \
+#define VT_GROUP(name, cases)                                     \
 	const struct vt_group vt_##name##_group = { #name, cases, \
 						    ARRAY_SIZE(cases) }
 
@@ -48,6 +48,8 @@ extern const struct vt_group vt_atomic_group, vt_cq_group, vt_encoding_group,
 	vt_reset_group, vt_script_group, vt_sge_group, vt_srq_group,
 	vt_storm_group, vt_table_group, vt_ud_group, vt_wire_group,
 	vt_wrap_group;
+
+extern const struct vt_group *const vt_groups[]; /* ends with NULL */
 
 struct vt_env {
 	struct ib_device *dev;
@@ -62,6 +64,7 @@ struct vt_env {
 	/* Module parameters. */
 	union ib_gid peer;
 	unsigned int hold;
+	unsigned int patience;
 	unsigned int seed;
 	bool soak;
 };
@@ -74,25 +77,25 @@ char *vt_run(const char *name, void (*function)(void));
 
 __printf(1, 2) void vt_note(const char *fmt, ...);
 __printf(1, 2) void vt_context(const char *fmt, ...);
-__printf(3, 4) void __noreturn __vt_fail(const char *file, int line,
-					 const char *fmt, ...);
+__printf(3, 4) void __noreturn
+	__vt_fail(const char *file, int line, const char *fmt, ...);
 void vt_require(bool offered, const char *what);
 
 #define vt_fail(...) __vt_fail(KBUILD_BASENAME, __LINE__, __VA_ARGS__)
 
-#define vt_true(condition) \
-	do { \
-		if (!(condition)) \
+#define vt_true(condition)                                 \
+	do {                                               \
+		if (!(condition))                          \
 			vt_fail("not so: %s", #condition); \
 	} while (0)
 
-#define __vt_compare(got, op, want, words) \
-	do { \
-		s64 __got = (got), __want = (want); \
-\
-		if (!(__got op __want)) \
+#define __vt_compare(got, op, want, words)                                   \
+	do {                                                                 \
+		s64 __got = (got), __want = (want);                          \
+                                                                             \
+		if (!(__got op __want))                                      \
 			vt_fail("%s is %lld (%#llx), wanted %s%lld (%#llx)", \
-				#got, __got, __got, words, __want, __want); \
+				#got, __got, __got, words, __want, __want);  \
 	} while (0)
 
 #define vt_eq(got, want) __vt_compare(got, ==, want, "")
@@ -100,24 +103,24 @@ void vt_require(bool offered, const char *what);
 #define vt_le(got, want) __vt_compare(got, <=, want, "at most ")
 #define vt_ok(call) __vt_compare(call, ==, 0, "")
 
-#define vt_ptr(call) \
-	({ \
-		typeof(call) __ptr = (call); \
-\
-		if (IS_ERR_OR_NULL(__ptr)) \
+#define vt_ptr(call)                                             \
+	({                                                       \
+		typeof(call) __ptr = (call);                     \
+                                                                 \
+		if (IS_ERR_OR_NULL(__ptr))                       \
 			vt_fail("%s failed: %pe", #call, __ptr); \
-		__ptr; \
+		__ptr;                                           \
 	})
 
-#define vt_wait(condition) \
-	do { \
-		unsigned long __end = jiffies + VT_TIMEOUT; \
-\
-		while (!(condition)) { \
-			if (time_after(jiffies, __end)) \
+#define vt_wait(condition)                                                  \
+	do {                                                                \
+		unsigned long __end = jiffies + VT_TIMEOUT;                 \
+                                                                            \
+		while (!(condition)) {                                      \
+			if (time_after(jiffies, __end))                     \
 				vt_fail("timed out before %s", #condition); \
-			vt_pause(); \
-		} \
+			vt_pause();                                         \
+		}                                                           \
 	} while (0)
 
 void __vt_same(const char *file, int line, const u8 *got, const u8 *want,
@@ -210,6 +213,7 @@ void vt_move(struct vt_qp *q, enum ib_qp_state state);
 void vt_start(struct vt_qp *q);
 struct vt_pair vt_connect(struct vt_pair p);
 struct ib_qp_attr vt_query(struct vt_qp *q);
+enum ib_qp_state vt_state(struct vt_qp *q);
 
 static inline bool vt_has_fast_reg(void)
 {

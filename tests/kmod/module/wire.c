@@ -84,7 +84,9 @@ static void two_paths(void)
 }
 
 static const struct vt_case cases[] = {
-	VT_CASE(connected), VT_CASE(datagrams), VT_CASE(two_paths),
+	VT_CASE(connected),
+	VT_CASE(datagrams),
+	VT_CASE(two_paths),
 };
 
 VT_GROUP(wire, cases);

@@ -16,8 +16,9 @@ struct batch {
 };
 
 static const enum ib_wr_opcode mix[] = {
-	IB_WR_SEND, IB_WR_SEND_WITH_IMM, IB_WR_RDMA_WRITE,
-	IB_WR_RDMA_WRITE_WITH_IMM, IB_WR_RDMA_READ, IB_WR_ATOMIC_FETCH_AND_ADD,
+	IB_WR_SEND,	  IB_WR_SEND_WITH_IMM,
+	IB_WR_RDMA_WRITE, IB_WR_RDMA_WRITE_WITH_IMM,
+	IB_WR_RDMA_READ,  IB_WR_ATOMIC_FETCH_AND_ADD,
 };
 
 static bool has_immediate(enum ib_wr_opcode opcode)
@@ -40,7 +41,8 @@ static bool fetches(enum ib_wr_opcode opcode)
 static u32 build(struct vt_wr *w, struct vt_pair p, enum ib_wr_opcode opcode,
 		 u64 id, u32 offset)
 {
-	u32 dice = vt_random(1 << 16), pieces = dice % 5, size = 1 + dice / 5 % 8;
+	u32 dice = vt_random(1 << 16), pieces = dice % 5,
+	    size = 1 + dice / 5 % 8;
 
 	if (vt_is_atomic(opcode)) {
 		pieces = 1;
@@ -182,7 +184,9 @@ static void receive_slots(void)
 }
 
 static const struct vt_case cases[] = {
-	VT_CASE(mixed), VT_CASE(shared_receives), VT_CASE(datagrams),
+	VT_CASE(mixed),
+	VT_CASE(shared_receives),
+	VT_CASE(datagrams),
 	VT_CASE(receive_slots),
 };
 
