@@ -1,0 +1,292 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Completion queues: entries, overflow, arming and moderation. */
+
+#include <stdlib.h>
+
+#include "../dma.h"
+#include "../fault.h"
+#include "../loop.h"
+#include "../report.h"
+#include "buffer.h"
+#include "cq.h"
+#include "eq.h"
+#include "stats.h"
+#include "table.h"
+
+enum { CQ_VALID = 1, CQ_FAILED = 2 };
+enum arm { ARM_NONE = 0, ARM_NEXT = 2, ARM_SOLICITED = 3 };
+
+struct cq {
+	struct object object;
+	u8 context[CONTEXT_SIZE];
+	struct buffer buffer;
+	u32 depth, entry_size;
+	u64 pi, ci;
+	u64 solicited_end; /* one past the last solicited or failed entry */
+	enum arm arm;
+	u32 serial; /* of the last arming */
+	bool fired; /* which has had its event */
+	u32 waiting; /* entries whose event moderation holds back */
+	struct timer moderation;
+};
+
+static struct cq *cq_find(u32 cqn)
+{
+	struct object *object = table_find(TABLE_CQ, cqn);
+
+	return object ? container_of(object, struct cq, object) : NULL;
+}
+
+static void release(struct object *object)
+{
+	struct cq *cq = container_of(object, struct cq, object);
+
+	timer_stop(&cq->moderation);
+	free(cq);
+}
+
+static void fire(struct cq *cq)
+{
+	timer_stop(&cq->moderation);
+	cq->waiting = 0;
+	if (!eq_completion(field_get(cq->context, CQC_EQN), cq->object.number))
+		return;
+	cq->arm = ARM_NONE;
+	cq->fired = true;
+	hw_counters[HW_CQ_EVENTS]++;
+}
+
+static void moderation_expired(struct timer *timer)
+{
+	fire(container_of(timer, struct cq, moderation));
+}
+
+/* @entries more are due an event. */
+static void notify(struct cq *cq, u32 entries)
+{
+	u64 period = field_get(cq->context, CQC_PERIOD) * settings.tick_ns;
+
+	cq->waiting += entries;
+	if (!period || cq->waiting >= field_get(cq->context, CQC_MAX_COUNT))
+		fire(cq);
+	else if (!timer_running(&cq->moderation))
+		timer_start(&cq->moderation, period);
+}
+
+static bool check_context(u32 cqn, const struct change *change)
+{
+	static const unsigned int fields[] = { CQC_FIELDS(FIELD_VALUE) };
+	const u8 *c = change->value;
+
+	if (!change_sets_only(change, "CQ", fields, ARRAY_SIZE(fields)))
+		return false;
+	if (field_get(c, CQC_STATE) == CQ_VALID &&
+	    field_get(c, CQC_CQN) == cqn &&
+	    field_get(c, CQC_SHIFT) <= LOG_CQ_DEPTH &&
+	    field_get(c, CQC_CQE_SIZE) <= (model.hw == HIP09) &&
+	    field_get(c, CQC_EQN) < CEQS && !field_get(c, CQC_PI) &&
+	    !field_get(c, CQC_CI))
+		return true;
+	complain("CQ %#x: bad state, number, depth, entry size, EQ or index",
+		 cqn);
+	return false;
+}
+
+bool cq_create(u32 cqn, const struct change *change)
+{
+	const u8 *c = change->value;
+	u32 entry_size = CQE_HEADER_SIZE << field_get(c, CQC_CQE_SIZE);
+	struct buffer buffer = {
+		.name = "completion queue",
+		.size = (u64)entry_size << field_get(c, CQC_SHIFT),
+		.root = field_get(c, CQC_ROOT_ADDR) << 3,
+		.hops = field_get(c, CQC_HOPS),
+		.table_shift = HW_PAGE_SHIFT + field_get(c, CQC_TABLE_SHIFT),
+		.page_shift = HW_PAGE_SHIFT + field_get(c, CQC_PAGE_SHIFT),
+	};
+	struct cq *cq;
+
+	if (!check_context(cqn, change) ||
+	    !buffer_check_page(&buffer, 0, field_get(c, CQC_PAGE_ADDR)) ||
+	    !buffer_check_page(&buffer, 1, field_get(c, CQC_NEXT_ADDR)) ||
+	    !table_store(TABLE_CQ, cqn, c))
+		return false;
+
+	cq = zalloc(sizeof(*cq));
+	cq->object = (struct object){ cqn, release };
+	memcpy(cq->context, c, sizeof(cq->context));
+	cq->buffer = buffer;
+	cq->depth = BIT(field_get(c, CQC_SHIFT));
+	cq->entry_size = entry_size;
+	cq->arm = field_get(c, CQC_ARM);
+	cq->moderation.fn = moderation_expired;
+	table_insert(TABLE_CQ, &cq->object);
+	return true;
+}
+
+/*
+ * libhns gives the index modulo twice the depth when it arms. It also mixes
+ * the record and the register, so either may be stale: never go back.
+ */
+static void consume(struct cq *cq, u32 ci)
+{
+	u32 entries = (ci - cq->ci) % (2 * cq->depth);
+
+	if (entries <= cq->pi - cq->ci)
+		cq->ci += entries;
+}
+
+static void read_record(struct cq *cq)
+{
+	u32 ci;
+
+	if (field_get(cq->context, CQC_RECORD) &&
+	    record_read(field_get(cq->context, CQC_RECORD_ADDR), &ci))
+		consume(cq, ci);
+}
+
+static bool write_back(struct cq *cq)
+{
+	read_record(cq);
+	field_set(cq->context, CQC_PI, cq->pi);
+	field_set(cq->context, CQC_CI, cq->ci);
+	field_set(cq->context, CQC_ARM, cq->arm);
+	field_set(cq->context, CQC_ARM_SERIAL, cq->serial);
+	return table_store(TABLE_CQ, cq->object.number, cq->context);
+}
+
+bool cq_modify(u32 cqn, const struct change *change)
+{
+	static const unsigned int fields[] = { CQC_MAX_COUNT, CQC_PERIOD };
+	struct cq *cq = cq_find(cqn);
+
+	if (!cq) {
+		complain("CQ %#x is modified, but does not exist", cqn);
+		return false;
+	}
+	if (!change_writes_only(change, "CQ", fields, ARRAY_SIZE(fields)))
+		return false;
+	change_apply(change, cq->context);
+	return write_back(cq);
+}
+
+bool cq_query(u32 cqn, u8 *context)
+{
+	struct cq *cq = cq_find(cqn);
+
+	return (!cq || write_back(cq)) && table_load(TABLE_CQ, cqn, context);
+}
+
+bool cq_destroy(u32 cqn)
+{
+	static const u8 invalid[CONTEXT_SIZE];
+
+	table_evict(TABLE_CQ, cqn);
+	return table_store(TABLE_CQ, cqn, invalid);
+}
+
+static void arm_queue(struct cq *cq, bool solicited, u32 serial)
+{
+	/* The driver rang before it saw the last event, and will ring again. */
+	if (cq->fired && serial == cq->serial)
+		return;
+	cq->fired = false;
+	cq->serial = serial;
+	if (cq->arm != ARM_NEXT)
+		cq->arm = solicited ? ARM_SOLICITED : ARM_NEXT;
+
+	cq->waiting = 0;
+	if (cq->ci < (cq->arm == ARM_NEXT ? cq->pi : cq->solicited_end))
+		notify(cq, cq->pi - cq->ci);
+}
+
+bool cq_doorbell(const u8 *doorbell, bool arm)
+{
+	struct cq *cq = cq_find(field_get(doorbell, DB_QUEUE));
+
+	if (!cq)
+		return false;
+	consume(cq, field_get(doorbell, DB_CI));
+	if (arm)
+		arm_queue(cq, field_get(doorbell, DB_SOLICITED),
+			  field_get(doorbell, DB_SERIAL));
+	return true;
+}
+
+u32 cq_inline_room(u32 cqn)
+{
+	const struct cq *cq = cq_find(cqn);
+
+	return cq ? cq->entry_size - CQE_HEADER_SIZE : 0;
+}
+
+static bool is_full(struct cq *cq)
+{
+	if (cq->pi - cq->ci >= cq->depth)
+		read_record(cq);
+	return cq->pi - cq->ci >= cq->depth &&
+	       !field_get(cq->context, CQC_IGNORE_OVERFLOW);
+}
+
+static bool fail(struct cq *cq, enum event event)
+{
+	field_set(cq->context, CQC_STATE, CQ_FAILED);
+	eq_event(event, cq->object.number);
+	return false;
+}
+
+static bool push(struct cq *cq, const u8 *entry)
+{
+	u32 qpn = field_get(entry, CQE_QPN);
+	u8 cqe[CQE_MAX_SIZE];
+	u64 addr;
+
+	if (field_get(cq->context, CQC_STATE) != CQ_VALID)
+		return false;
+	if (fault_strikes(FAULT_CQ_OVERFLOW, qpn, NULL) || is_full(cq))
+		return fail(cq, EVENT_CQ_OVERFLOW);
+
+	memcpy(cqe, entry, sizeof(cqe));
+	field_set(cqe, CQE_OWNER, !(cq->pi & cq->depth));
+	journal("cqe cqn=0x%x qpn=0x%x words=%s", cq->object.number, qpn,
+		journal_words(cqe, cq->entry_size / 4));
+	if (!buffer_address(&cq->buffer, cq->pi % cq->depth * cq->entry_size,
+			    &addr) ||
+	    !dma_publish(addr, cqe, cq->entry_size, 0, "completion"))
+		return fail(cq, EVENT_CQ_ACCESS);
+	cq->pi++;
+	hw_counters[HW_CQES]++;
+	return true;
+}
+
+static void push_wrong_copy(struct cq *cq, const u8 *cqe, enum fault_kind kind,
+			    unsigned int field)
+{
+	u8 copy[CQE_MAX_SIZE];
+	u32 value;
+
+	if (!fault_strikes(kind, field_get(cqe, CQE_QPN), &value))
+		return;
+	memcpy(copy, cqe, sizeof(copy));
+	field_set(copy, field, value);
+	push(cq, copy);
+}
+
+bool cq_complete(u32 cqn, const u8 *cqe, bool solicited)
+{
+	struct cq *cq = cq_find(cqn);
+
+	if (!cq)
+		return false;
+	push_wrong_copy(cq, cqe, FAULT_CQE_QPN, CQE_QPN);
+	push_wrong_copy(cq, cqe, FAULT_CQE_INDEX, CQE_INDEX);
+	if (!push(cq, cqe))
+		return false;
+
+	solicited |= field_get(cqe, CQE_STATUS) != STATUS_OK;
+	if (solicited)
+		cq->solicited_end = cq->pi;
+	if (cq->arm == ARM_NEXT || (cq->arm == ARM_SOLICITED && solicited))
+		notify(cq, 1);
+	return true;
+}

@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Unreliable datagrams, which queue pair 1's management traffic is too. */
+
+#include "address.h"
+#include "link.h"
+#include "qp.h"
+#include "stats.h"
+
+/* A Q_Key with this bit stands for the queue pair's own. */
+#define QKEY_CONTROLLED BIT(31)
+
+/* Returns false if the source GID has gone. */
+static bool find_route(const u8 *wqe, struct route *route)
+{
+	*route = (struct route){
+		.tagged = field_get(wqe, UD_TAGGED),
+		.vlan = field_get(wqe, UD_VLAN),
+		.priority = field_get(wqe, UD_SL) % 8,
+		.hop_limit = field_get(wqe, UD_HOP_LIMIT),
+		.flow_label = field_get(wqe, UD_FLOW_LABEL),
+		.sport = field_get(wqe, UD_UDP_SPORT),
+		.internal = field_get(wqe, UD_LOOPBACK),
+	};
+	memcpy(route->dmac, field_start(wqe, UD_DMAC), MAC_LEN);
+	memcpy(route->dgid, field_start(wqe, UD_DGID), GID_LEN);
+	return address_fill_route(route, field_get(wqe, UD_SGID_INDEX),
+				  field_get(wqe, UD_TCLASS));
+}
+
+static enum status transmit(struct qp *qp, const struct request *request,
+			    const struct route *route)
+{
+	const u8 *wqe = request->wqe;
+	struct packet packet = {
+		.route = *route,
+		.service = SERVICE_UD,
+		.operation = request->opcode == OP_SEND ? SEND_ONLY :
+							  SEND_ONLY_IMM,
+		.solicited = field_get(wqe, WQE_SOLICITED),
+		.dqpn = field_get(wqe, UD_DQPN),
+		.psn = qp->requester.next++,
+		.qkey = field_get(wqe, UD_QKEY),
+		.sqpn = qp->object.number,
+		.immediate = field_get(wqe, WQE_IMMEDIATE),
+		.payload_len = request->length,
+	};
+
+	if (packet.qkey & QKEY_CONTROLLED)
+		packet.qkey = qp_get(qp, QPC_QKEY_XRCD);
+	if (request->length > qp->mtu)
+		return STATUS_LOCAL_LENGTH;
+	if (!sq_gather(qp, request, 0, link_payload(), request->length))
+		return STATUS_LOCAL_PROTECTION;
+	link_send(&packet);
+	return STATUS_OK;
+}
+
+enum progress datagram_send(struct qp *qp)
+{
+	struct request *request = STAILQ_FIRST(&qp->sq.requests) ?: sq_fetch(qp);
+	struct route route;
+
+	if (!request)
+		return IDLE;
+	if (request->status || !find_route(request->wqe, &route))
+		hw_counters[HW_TX_ERRORS]++;
+	else if (link_has_room(&route))
+		request->status = transmit(qp, request, &route);
+	else
+		return BLOCKED;
+	sq_complete(qp, request->status);
+	return ADVANCED;
+}
+
+void datagram_receive(struct qp *qp, const struct packet *packet)
+{
+	u8 cqe[CQE_MAX_SIZE] = { 0 };
+	u8 grh[GRH_SIZE];
+	enum status status;
+
+	if (packet->qkey != qp_get(qp, QPC_QKEY_XRCD) || !rq_take(qp, NULL)) {
+		hw_counters[HW_RX_ERRORS]++;
+		return;
+	}
+	packet_copy_grh(packet, grh);
+	status = rq_place(qp, grh, sizeof(grh));
+	if (!status)
+		status = rq_place(qp, packet->payload, packet->payload_len);
+	rq_complete(qp, packet, cqe, status);
+}

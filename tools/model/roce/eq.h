@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Event queues and RoCE's interrupts. */
+#ifndef ROCE_EQ_H
+#define ROCE_EQ_H
+
+#include "change.h"
+#include "desc.h"
+
+void eq_reset(void);
+
+bool ceq_create(u32 eqn, const struct change *change);
+bool aeq_create(u32 eqn, const struct change *change);
+bool eq_query(u32 eqn, u8 *context);
+bool eq_destroy(u32 eqn);
+
+/* These return false if there is no such queue or register. */
+bool eq_doorbell(const u8 *doorbell);
+bool eq_reg_read(u32 offset, u32 *value);
+bool eq_reg_write(u32 offset, u32 value);
+
+/* Returns false if the event was lost. */
+bool eq_completion(u32 eqn, u32 cqn);
+
+void eq_event(enum event type, u32 queue);
+void eq_mailbox_done(u16 token, u8 status);
+
+#endif

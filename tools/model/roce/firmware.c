@@ -1,0 +1,348 @@
+// SPDX-License-Identifier: GPL-2.0
+/* RoCE's firmware commands, and its power-on state. */
+
+#include "../dma.h"
+#include "../engine.h"
+#include "../report.h"
+#include "address.h"
+#include "eq.h"
+#include "mailbox.h"
+#include "qp.h"
+#include "stats.h"
+
+#define FIRMWARE_VERSION 0x01140000
+#define VENDOR 0x19e5
+#define HW_VERSION_HIP08 0x100
+#define HW_VERSION_HIP09 0x130
+
+#define SWITCH_LOOPBACK BIT(1)
+#define SIZE_OF_QPC BIT(0)
+#define SIZE_OF_SCC BIT(1)
+
+#define OPCODE_CONGESTION 0x1a80
+#define CONGESTION_TYPES 4
+#define COUNTERS_PER_DESCRIPTOR 3
+#define CAPS_DESCRIPTORS 6
+
+#define ALL 0xffffffffU
+
+static struct {
+	u32 switch_config;
+	u32 congestion[CONGESTION_TYPES][CMD_WORDS];
+	bool function_cleared;
+	bool congestion_cleared;
+} state;
+
+/* The length of the chain that is being answered. */
+static unsigned int descriptors;
+
+static void clear_function(void)
+{
+	tables_reset();
+	dispatch_reset();
+	eq_reset();
+	address_reset();
+	mailbox_reset();
+}
+
+void roce_reset(void)
+{
+	clear_function();
+	memset(&state, 0, sizeof(state));
+	memset(hw_counters, 0, sizeof(hw_counters));
+	settings = (struct settings){ .tick_ns = NS_PER_US };
+}
+
+static bool is_read(const struct cmd *cmd)
+{
+	return cmd->flags & CMD_FLAG_READ;
+}
+
+static bool firmware_version(struct cmd *cmd)
+{
+	cmd->data[0] = FIRMWARE_VERSION;
+	return true;
+}
+
+static bool hardware_version(struct cmd *cmd)
+{
+	u32 version = model.hw == HIP08 ? HW_VERSION_HIP08 : HW_VERSION_HIP09;
+
+	cmd->data[0] = version << 16 | VENDOR;
+	return true;
+}
+
+/* One function, on MAC 0. */
+static bool function_info(struct cmd *cmd)
+{
+	cmd->data[0] = 1;
+	cmd->data[1] = 0;
+	return true;
+}
+
+static bool capabilities(struct cmd *cmd)
+{
+	caps_describe(cmd, descriptors);
+	return true;
+}
+
+static bool resources(struct cmd *cmd)
+{
+	caps_describe_resources(cmd);
+	return true;
+}
+
+static bool timer_resources(struct cmd *cmd)
+{
+	caps_describe_timers(cmd);
+	return true;
+}
+
+static bool counters(struct cmd *cmd)
+{
+	for (unsigned int i = 0; i < HW_COUNTERS; i++) {
+		u32 *words = cmd[i / COUNTERS_PER_DESCRIPTOR].data +
+			     i % COUNTERS_PER_DESCRIPTOR * 2;
+
+		words[0] = hw_counters[i];
+		words[1] = hw_counters[i] >> 32;
+	}
+	return true;
+}
+
+static bool global_parameters(struct cmd *cmd)
+{
+	settings.tick_ns = bits(cmd->data[0], 9, 0) + 1;
+	settings.udp_port = bits(cmd->data[0], 31, 16);
+	return true;
+}
+
+static bool switch_parameters(struct cmd *cmd)
+{
+	if (is_read(cmd))
+		cmd->data[2] = state.switch_config;
+	state.switch_config = cmd->data[2];
+	settings.loopback = state.switch_config & SWITCH_LOOPBACK;
+	return true;
+}
+
+static bool congestion_parameters(struct cmd *cmd)
+{
+	u32 *kept = state.congestion[cmd->opcode - OPCODE_CONGESTION];
+
+	if (is_read(cmd))
+		memcpy(cmd->data, kept, sizeof(cmd->data));
+	else
+		memcpy(kept, cmd->data, sizeof(cmd->data));
+	return true;
+}
+
+static bool table_shapes(struct cmd *cmd)
+{
+	for (enum table_id id = 0; id < TABLES; id++)
+		if (!table_set_shape(id, bits(cmd->data[id], 3, 0),
+				     bits(cmd->data[id], 7, 4),
+				     bits(cmd->data[id], 9, 8)))
+			return false;
+	return true;
+}
+
+static bool entry_size(struct cmd *cmd)
+{
+	u32 type = cmd->data[0], size = cmd->data[5];
+
+	if (type == SIZE_OF_QPC &&
+	    (size == QPC_SIZE_HIP08 || size == QPC_SIZE_HIP09)) {
+		table_set_entry_size(TABLE_QP, size);
+	} else if (type == SIZE_OF_SCC &&
+		   (size == CONTEXT_SIZE / 2 || size == CONTEXT_SIZE)) {
+		table_set_entry_size(TABLE_SCC, size);
+	} else {
+		complain("contexts of type %#x cannot have %u bytes", type,
+			 size);
+		return false;
+	}
+	return true;
+}
+
+/* Pages for doorbells that overflow the chip: a list, with the next on top. */
+static bool doorbell_pages(struct cmd *cmd)
+{
+	u64 table = (u64)cmd[0].data[1] << 32 | cmd[0].data[0];
+	u64 head = bits(cmd[0].data[4], 19, 0) << 32 | cmd[0].data[3];
+	u64 tail = bits(cmd[1].data[1], 19, 0) << 32 | cmd[1].data[0];
+	u32 pages = bits(cmd[0].data[2], 12, 0);
+
+	for (u32 i = 0; i < pages; i++) {
+		u8 link[8];
+		u64 frame;
+
+		if (!dma_read(table + i * sizeof(link), link, sizeof(link),
+			      "doorbell page list"))
+			return false;
+		frame = bits(get_le64(link), 51, 0);
+		if (get_le64(link) >> 52 != (i + 1) % pages ||
+		    (i == 0 && frame != head) ||
+		    (i == pages - 1 && frame != tail) ||
+		    !dma_mapped(frame << HW_PAGE_SHIFT, HW_PAGE_SIZE, true)) {
+			complain("link %u of the doorbell page list is wrong",
+				 i);
+			return false;
+		}
+	}
+	return true;
+}
+
+static bool function_clear(struct cmd *cmd)
+{
+	if (is_read(cmd)) {
+		cmd->data[1] = state.function_cleared;
+	} else {
+		clear_function();
+		state.function_cleared = true;
+	}
+	return true;
+}
+
+static bool begin_congestion_clear(struct cmd *cmd)
+{
+	state.congestion_cleared = false;
+	return true;
+}
+
+static bool clear_congestion(struct cmd *cmd)
+{
+	static const u8 zeroes[CONTEXT_SIZE];
+
+	state.congestion_cleared = table_store(TABLE_SCC, cmd->data[0], zeroes);
+	return state.congestion_cleared;
+}
+
+static bool query_congestion_clear(struct cmd *cmd)
+{
+	cmd->data[0] = state.congestion_cleared;
+	return true;
+}
+
+static bool query_mailbox(struct cmd *cmd)
+{
+	cmd->data[0] = mailbox_status();
+	return true;
+}
+
+static bool post_mailbox(struct cmd *cmd)
+{
+	return mailbox_post(cmd);
+}
+
+enum direction { EITHER, READS, WRITES };
+
+struct command {
+	u16 opcode;
+	enum hw only; /* 0 for both chips */
+	enum direction direction;
+	unsigned int descriptors;
+	bool (*handler)(struct cmd *cmd); /* NULL if accepting it is all */
+	u32 allowed[2][CMD_WORDS]; /* the bits that a write may set */
+};
+
+/* clang-format off */
+#define ANY { ALL, ALL, ALL, ALL, ALL, ALL }
+
+static const struct command commands[] = {
+	{ 0x0001, 0, READS, 1, firmware_version, {} },
+	{ 0x1033, 0, EITHER, 1, switch_parameters, { { 0x1, 0, 0xe } } },
+	{ 0x1a80, 0, EITHER, 1, congestion_parameters, { ANY } },
+	{ 0x1a81, 0, EITHER, 1, congestion_parameters, { ANY } },
+	{ 0x1a82, 0, EITHER, 1, congestion_parameters, { ANY } },
+	{ 0x1a83, 0, EITHER, 1, congestion_parameters, { ANY } },
+	{ 0x8000, 0, READS, 1, hardware_version, {} },
+	{ 0x8001, 0, WRITES, 1, global_parameters, { { 0xffff03ff } } },
+	{ 0x8206, 0, READS, 8, counters, {} },
+	{ 0x8400, 0, READS, 2, resources, {} },
+	/* The function's share of the resources: there is no other. */
+	{ 0x8401, 0, WRITES, 2, NULL,
+	  { { 0, 0x0fff0000, 0x03ff0000, 0x03ff0000, 0x03ff0000, 0x03ff0000 },
+	    { 0, 0x0001ff00, 0x0001ff00, 0x000f0000, 0x0003fe00, 0x01ff0000 } } },
+	{ 0x8403, 0, WRITES, 2, doorbell_pages,
+	  { { ALL, ALL, 0x001f1fff, ALL, ALL, 0xfff }, { ALL, 0xfffff, 0xfff } } },
+	{ 0x8406, 0, READS, 1, timer_resources, {} },
+	{ 0x8407, HIP09, READS, 1, function_info, {} },
+	{ 0x8408, 0, READS, CAPS_DESCRIPTORS, capabilities, {} },
+	{ 0x8408, 0, READS, CAPS_DESCRIPTORS - 1, capabilities, {} },
+	{ 0x8409, HIP09, WRITES, 1, entry_size, { { 0x3, [5] = ALL } } },
+	{ 0x8500, HIP08, WRITES, 1, address_set_gid_hip08,
+	  { { 0xff, ALL, ALL, ALL, ALL, 0x3 } } },
+	{ 0x8501, HIP08, WRITES, 1, address_set_mac_hip08,
+	  { { 0xff, ALL, 0xffff } } },
+	{ 0x8504, 0, WRITES, 1, post_mailbox,
+	  { { ALL, ALL, ALL, ALL, ALL, 0x1ffff } } },
+	{ 0x8505, 0, READS, 1, query_mailbox, {} },
+	{ 0x8506, 0, WRITES, 1, table_shapes,
+	  { { 0x3ff, 0x3ff, 0x3ff, 0x3ff, 0x3ff } } },
+	{ 0x8508, 0, EITHER, 1, function_clear, {} },
+	{ 0x8509, HIP08, WRITES, 1, clear_congestion, { { 0xffffff } } },
+	{ 0x850a, HIP08, READS, 1, query_congestion_clear, {} },
+	{ 0x850b, HIP08, WRITES, 1, begin_congestion_clear, {} },
+	/* Forget the overflowed doorbells: the model never has any. */
+	{ 0x850d, 0, WRITES, 1, NULL, {} },
+	{ 0x850f, HIP09, WRITES, 2, address_set_gid_hip09,
+	  { { ALL, ALL, ALL, ALL, 0x0fff0007 }, { ALL, 0xffff, 0xff } } },
+	{ 0x8510, HIP09, EITHER, 1, address_set_page_hip09,
+	  { { ALL, 0xfffff, ALL } } },
+	/* More of the function's share, which Linux 6.1 sends. */
+	{ 0x8512, HIP09, EITHER, 1, NULL, { ANY } },
+	/* Has the chip's RAM had an error? Never. */
+	{ 0x8513, HIP09, READS, 1, NULL, {} },
+};
+/* clang-format on */
+
+static const struct command *find_command(const struct cmd *cmd, unsigned int n)
+{
+	const struct command *found = NULL;
+
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		const struct command *command = &commands[i];
+
+		if (command->opcode == cmd->opcode &&
+		    (!command->only || command->only == model.hw) &&
+		    (!found || command->descriptors == n))
+			found = command;
+	}
+	return found;
+}
+
+static bool check_form(const struct command *command, const struct cmd *cmd,
+		       unsigned int n)
+{
+	if (n != command->descriptors ||
+	    command->direction == (is_read(cmd) ? WRITES : READS)) {
+		complain("RoCE command %#x: wrong direction, or %u descriptors for %u",
+			 cmd->opcode, n, command->descriptors);
+		return false;
+	}
+	for (unsigned int i = 0; !is_read(cmd) && i < n * CMD_WORDS; i++) {
+		u32 stray = cmd[i / CMD_WORDS].data[i % CMD_WORDS] &
+			    ~command->allowed[i / CMD_WORDS][i % CMD_WORDS];
+
+		if (stray) {
+			complain("RoCE command %#x: reserved bits %#x in word %u",
+				 cmd->opcode, stray, i);
+			return false;
+		}
+	}
+	return true;
+}
+
+enum cmd_status roce_command(struct cmd *cmd, unsigned int n)
+{
+	const struct command *command = find_command(cmd, n);
+
+	if (!command)
+		return CMD_NOT_SUPPORTED;
+	if (!check_form(command, cmd, n))
+		return CMD_BAD_PARAMETER;
+	descriptors = n;
+	return !command->handler || command->handler(cmd) ? CMD_OK :
+							    CMD_NOT_EXECUTED;
+}

@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The mailbox. A command runs when it is posted; a stall delays its answer. */
+
+#include "../dma.h"
+#include "../engine.h"
+#include "../fault.h"
+#include "../report.h"
+#include "cq.h"
+#include "eq.h"
+#include "mailbox.h"
+#include "qp.h"
+
+#define MAILBOX_DONE 1
+#define MAILBOX_FAILED 2
+#define MAILBOX_BUSY BIT(31)
+#define WANTS_EVENT BIT(16)
+
+/* A command has one handler, whose type says what its parameters mean. */
+struct command {
+	const char *name;
+	enum table_id table; /* TABLES if its contexts are in none */
+	bool (*create)(u32 tag, const struct change *change);
+	bool (*modify)(u32 tag, const struct change *change);
+	bool (*query)(u32 tag, u8 *context);
+	bool (*destroy)(u32 tag);
+	bool (*add)(enum table_id table, u32 tag, u64 addr);
+	bool (*remove)(enum table_id table, u32 tag);
+};
+
+static bool add_timer_page(enum table_id table, u32 index, u64 addr)
+{
+	if (index < TIMER_PAGES && dma_mapped(addr, HW_PAGE_SIZE, true))
+		return true;
+	complain("timer page %u: no such page, or not in guest memory", index);
+	return false;
+}
+
+static bool add_congestion_root(enum table_id table, u32 index, u64 addr)
+{
+	return table_add_congestion_root(index, addr);
+}
+
+static bool query_congestion(u32 number, u8 *context)
+{
+	return table_load(TABLE_SCC, number, context);
+}
+
+/* clang-format off */
+static const struct command commands[256] = {
+	[0x00] = { "WRITE_QPC_BT0", TABLE_QP, .add = table_add_root },
+	[0x01] = { "WRITE_QPC_BT1", TABLE_QP, .add = table_add_page },
+	[0x08] = { "DESTROY_QPC_BT0", TABLE_QP, .remove = table_remove_root },
+	[0x09] = { "DESTROY_QPC_BT1", TABLE_QP, .remove = table_remove_page },
+	[0x41] = { "MODIFY_QPC", TABLE_QP, .modify = qp_modify },
+	[0x42] = { "QUERY_QPC", TABLE_QP, .query = qp_query },
+
+	[0x10] = { "WRITE_CQC_BT0", TABLE_CQ, .add = table_add_root },
+	[0x11] = { "WRITE_CQC_BT1", TABLE_CQ, .add = table_add_page },
+	[0x18] = { "DESTROY_CQC_BT0", TABLE_CQ, .remove = table_remove_root },
+	[0x19] = { "DESTROY_CQC_BT1", TABLE_CQ, .remove = table_remove_page },
+	[0x16] = { "CREATE_CQC", TABLE_CQ, .create = cq_create },
+	[0x52] = { "MODIFY_CQC", TABLE_CQ, .modify = cq_modify },
+	[0x53] = { "QUERY_CQC", TABLE_CQ, .query = cq_query },
+	[0x17] = { "DESTROY_CQC", TABLE_CQ, .destroy = cq_destroy },
+
+	[0x20] = { "WRITE_MPT_BT0", TABLE_MR, .add = table_add_root },
+	[0x21] = { "WRITE_MPT_BT1", TABLE_MR, .add = table_add_page },
+	[0x28] = { "DESTROY_MPT_BT0", TABLE_MR, .remove = table_remove_root },
+	[0x29] = { "DESTROY_MPT_BT1", TABLE_MR, .remove = table_remove_page },
+	[0x0d] = { "CREATE_MPT", TABLE_MR, .create = mr_create },
+	[0x62] = { "QUERY_MPT", TABLE_MR, .query = mr_query },
+	[0x0f] = { "DESTROY_MPT", TABLE_MR, .destroy = mr_destroy },
+
+	[0x30] = { "WRITE_SRQC_BT0", TABLE_SRQ, .add = table_add_root },
+	[0x31] = { "WRITE_SRQC_BT1", TABLE_SRQ, .add = table_add_page },
+	[0x38] = { "DESTROY_SRQC_BT0", TABLE_SRQ, .remove = table_remove_root },
+	[0x39] = { "DESTROY_SRQC_BT1", TABLE_SRQ, .remove = table_remove_page },
+	[0x70] = { "CREATE_SRQC", TABLE_SRQ, .create = srq_create },
+	[0x72] = { "MODIFY_SRQC", TABLE_SRQ, .modify = srq_modify },
+	[0x73] = { "QUERY_SRQC", TABLE_SRQ, .query = srq_query },
+	[0x74] = { "DESTROY_SRQC", TABLE_SRQ, .destroy = srq_destroy },
+
+	[0x80] = { "CREATE_AEQC", TABLES, .create = aeq_create },
+	[0x82] = { "QUERY_AEQC", TABLES, .query = eq_query },
+	[0x83] = { "DESTROY_AEQC", TABLES, .destroy = eq_destroy },
+	[0x90] = { "CREATE_CEQC", TABLES, .create = ceq_create },
+	[0x92] = { "QUERY_CEQC", TABLES, .query = eq_query },
+	[0x93] = { "DESTROY_CEQC", TABLES, .destroy = eq_destroy },
+
+	[0x23] = { "WRITE_CQC_TIMER_BT0", TABLES, .add = add_timer_page },
+	[0x33] = { "WRITE_QPC_TIMER_BT0", TABLES, .add = add_timer_page },
+	[0xa5] = { "WRITE_SCCC_BT0", TABLE_SCC, .add = add_congestion_root },
+	[0xa2] = { "QUERY_SCCC", TABLE_SCC, .query = query_congestion },
+};
+/* clang-format on */
+
+static void stall_ended(struct timer *timer);
+
+static struct timer stall = { .fn = stall_ended };
+
+static struct {
+	bool busy;
+	u8 status;
+	u32 reporting; /* the token, and WANTS_EVENT */
+} state;
+
+void mailbox_reset(void)
+{
+	timer_stop(&stall);
+	memset(&state, 0, sizeof(state));
+}
+
+static void answer(void)
+{
+	timer_stop(&stall);
+	state.busy = false;
+	if (state.reporting & WANTS_EVENT)
+		eq_mailbox_done(state.reporting, state.status);
+}
+
+static void stall_ended(struct timer *timer)
+{
+	answer();
+}
+
+void roce_resume(void)
+{
+	if (state.busy)
+		answer();
+}
+
+static bool read_change(const struct command *command, u64 addr,
+			struct change *change)
+{
+	if (!command->create && !command->modify)
+		return true;
+	return dma_read(addr, change->value, change->size, "mailbox") &&
+	       (command->create || dma_read(addr + change->size, change->mask,
+					    change->size, "mailbox"));
+}
+
+static void journal_command(const struct command *command, u32 tag, u64 in,
+			    const struct change *change)
+{
+	size_t words = change->size / 4;
+
+	if (command->modify)
+		journal("mailbox op=%s tag=0x%x context=%s mask=%s",
+			command->name, tag, journal_words(change->value, words),
+			journal_words(change->mask, words));
+	else if (command->create)
+		journal("mailbox op=%s tag=0x%x context=%s", command->name, tag,
+			journal_words(change->value, words));
+	else if (command->add)
+		journal("mailbox op=%s tag=0x%x addr=0x%llx", command->name,
+			tag, (unsigned long long)in);
+	else
+		journal("mailbox op=%s tag=0x%x", command->name, tag);
+}
+
+static bool run(const struct command *command, u32 tag, u64 in, u64 out)
+{
+	struct change change = { .size = CONTEXT_SIZE };
+
+	if (command->table == TABLE_QP)
+		change.size = table_entry_size(TABLE_QP);
+	if (!read_change(command, in, &change))
+		return false;
+	journal_command(command, tag, in, &change);
+
+	if (command->create)
+		return command->create(tag, &change);
+	if (command->modify)
+		return command->modify(tag, &change);
+	if (command->query)
+		return command->query(tag, change.value) &&
+		       dma_write(out, change.value, change.size, "mailbox");
+	if (command->destroy)
+		return command->destroy(tag);
+	if (command->add)
+		return command->add(command->table, tag, in);
+	return command->remove(command->table, tag);
+}
+
+static u8 execute(const struct cmd *cmd)
+{
+	u64 in = (u64)cmd->data[1] << 32 | cmd->data[0];
+	u64 out = (u64)cmd->data[3] << 32 | cmd->data[2];
+	u32 opcode = bits(cmd->data[4], 7, 0);
+	u32 tag = bits(cmd->data[4], 31, 8);
+	u32 status;
+
+	if (!commands[opcode].name) {
+		complain("unknown mailbox command %#x", opcode);
+		return MAILBOX_FAILED;
+	}
+	if (fault_strikes(FAULT_MBOX_FAIL, opcode, &status)) {
+		journal("mailbox op=%s tag=0x%x fault=%u",
+			commands[opcode].name, tag, status);
+		return status;
+	}
+	return run(&commands[opcode], tag, in, out) ? MAILBOX_DONE :
+						      MAILBOX_FAILED;
+}
+
+bool mailbox_post(const struct cmd *cmd)
+{
+	u32 ms;
+
+	if (state.busy)
+		return false;
+	state.busy = true;
+	state.reporting = cmd->data[5];
+	state.status = execute(cmd);
+	if (!fault_strikes(FAULT_MBOX_STALL, bits(cmd->data[4], 7, 0), &ms))
+		answer();
+	else if (ms)
+		timer_start(&stall, ms * NS_PER_MS);
+	return true;
+}
+
+u32 mailbox_status(void)
+{
+	return state.busy ? MAILBOX_BUSY : state.status;
+}

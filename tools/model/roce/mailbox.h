@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The mailbox: commands on contexts and their tables. */
+#ifndef ROCE_MAILBOX_H
+#define ROCE_MAILBOX_H
+
+#include "../cmdq.h"
+
+void mailbox_reset(void);
+
+/* Returns false if it is still busy with the last one. */
+bool mailbox_post(const struct cmd *cmd);
+
+u32 mailbox_status(void);
+
+#endif

@@ -1,0 +1,292 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Memory regions. Their contexts are read from the table at every use. */
+
+#include <stdlib.h>
+
+#include "../dma.h"
+#include "../report.h"
+#include "buffer.h"
+#include "desc.h"
+#include "mr.h"
+#include "stats.h"
+#include "table.h"
+
+#define KEY_INDEX_SHIFT 8
+#define INNER_PAGES 2
+#define INNER_PAGE_SHIFT 6
+
+enum { MR_INVALID, MR_VALID, MR_FREE };
+
+static void release(struct object *object)
+{
+	free(object);
+}
+
+bool mr_create(u32 index, const struct change *change)
+{
+	static const unsigned int fields[] = { MPT_FIELDS(FIELD_VALUE) };
+	const u8 *mr = change->value;
+	u32 state = field_get(mr, MPT_STATE);
+	struct object *object;
+
+	if (!change_sets_only(change, "MR", fields, ARRAY_SIZE(fields)))
+		return false;
+	if (state != MR_FREE &&
+	    (state != MR_VALID ||
+	     field_get(mr, MPT_KEY) >> KEY_INDEX_SHIFT != index)) {
+		complain("MR %#x: bad state or key", index);
+		return false;
+	}
+	if (!table_store(TABLE_MR, index, mr))
+		return false;
+	object = zalloc(sizeof(*object));
+	*object = (struct object){ index, release };
+	table_insert(TABLE_MR, object);
+	return true;
+}
+
+bool mr_query(u32 index, u8 *context)
+{
+	return table_load(TABLE_MR, index, context);
+}
+
+bool mr_destroy(u32 index)
+{
+	static const u8 invalid[CONTEXT_SIZE];
+
+	table_evict(TABLE_MR, index);
+	return table_store(TABLE_MR, index, invalid);
+}
+
+/* The region that @key indexes, if it exists and is in @pd. */
+static bool load(u32 pd, u32 key, u8 *mr)
+{
+	u32 index = key >> KEY_INDEX_SHIFT;
+
+	return table_find(TABLE_MR, index) && table_load(TABLE_MR, index, mr) &&
+	       field_get(mr, MPT_STATE) != MR_INVALID &&
+	       field_get(mr, MPT_PD) == pd;
+}
+
+bool mr_register(u32 pd, const u8 *wqe)
+{
+	static const unsigned int copied[][2] = {
+		{ MPT_KEY, RC_RKEY },
+		{ MPT_VA, RC_VA },
+		{ MPT_LENGTH, REG_LENGTH },
+		{ MPT_PAGES, REG_PAGES },
+		{ MPT_PAGE_SHIFT, REG_PAGE_SHIFT },
+		{ MPT_ATOMIC, REG_ATOMIC },
+		{ MPT_REMOTE_READ, REG_REMOTE_READ },
+		{ MPT_REMOTE_WRITE, REG_REMOTE_WRITE },
+		{ MPT_LOCAL_WRITE, REG_LOCAL_WRITE },
+	};
+	u32 key = field_get(wqe, RC_RKEY);
+	u8 mr[CONTEXT_SIZE];
+
+	if (!load(pd, key, mr) || !field_get(mr, MPT_FAST_REG) ||
+	    field_get(wqe, REG_MODES))
+		return false;
+	if (!field_get(mr, MPT_REMOTE_ACCESS) &&
+	    (field_get(wqe, REG_ATOMIC) || field_get(wqe, REG_REMOTE_READ) ||
+	     field_get(wqe, REG_REMOTE_WRITE)))
+		return false;
+
+	for (size_t i = 0; i < ARRAY_SIZE(copied); i++)
+		field_set(mr, copied[i][0], field_get(wqe, copied[i][1]));
+	field_set(mr, MPT_ROOT_ADDR, field_get(wqe, REG_ROOT_ADDR) >> 3);
+	field_set(mr, MPT_INNER_PAGES, 0);
+	field_set(mr, MPT_STATE, MR_VALID);
+	return table_store(TABLE_MR, key >> KEY_INDEX_SHIFT, mr);
+}
+
+bool mr_invalidate(u32 pd, u32 key)
+{
+	u8 mr[CONTEXT_SIZE];
+
+	if (!load(pd, key, mr) || !field_get(mr, MPT_REMOTE_INV))
+		return false;
+	if (field_get(mr, MPT_STATE) == MR_VALID &&
+	    field_get(mr, MPT_KEY) != key)
+		return false;
+	field_set(mr, MPT_STATE, MR_FREE);
+	return table_store(TABLE_MR, key >> KEY_INDEX_SHIFT, mr);
+}
+
+static u32 page_shift(const u8 *mr)
+{
+	return HW_PAGE_SHIFT + field_get(mr, MPT_PAGE_SHIFT);
+}
+
+/* From the start of the region's first page. */
+static u64 page_offset(const u8 *mr, u64 va)
+{
+	return va - (field_get(mr, MPT_VA) >> page_shift(mr) << page_shift(mr));
+}
+
+static bool grants(const u8 *mr, enum access access)
+{
+	static const unsigned int rights[] = {
+		[LOCAL_WRITE] = MPT_LOCAL_WRITE,
+		[REMOTE_READ] = MPT_REMOTE_READ,
+		[REMOTE_WRITE] = MPT_REMOTE_WRITE,
+		[REMOTE_ATOMIC] = MPT_ATOMIC,
+	};
+
+	return access == LOCAL_READ || field_get(mr, rights[access]);
+}
+
+static bool covers(const u8 *mr, enum access access, const struct range *range)
+{
+	u64 offset = range->va - field_get(mr, MPT_VA);
+	u64 length = field_get(mr, MPT_LENGTH);
+	u64 mapped = field_get(mr, MPT_PAGES) << page_shift(mr);
+
+	/* A peer's wild address is its own error, not the guest's. */
+	if (field_get(mr, MPT_PHYSICAL))
+		return access < REMOTE_READ ||
+		       dma_mapped(range->va, range->length,
+				  access != REMOTE_READ);
+
+	return range->va >= field_get(mr, MPT_VA) && offset <= length &&
+	       range->length <= length - offset &&
+	       page_offset(mr, range->va) <= mapped &&
+	       range->length <= mapped - page_offset(mr, range->va);
+}
+
+static bool open_range(u32 pd, enum access access, const struct range *range,
+		       u8 *mr)
+{
+	if (load(pd, range->key, mr) && field_get(mr, MPT_STATE) == MR_VALID &&
+	    field_get(mr, MPT_KEY) == range->key && grants(mr, access) &&
+	    covers(mr, access, range))
+		return true;
+	hw_counters[HW_KEY_ERRORS]++;
+	return false;
+}
+
+static u64 inner_page(const u8 *mr, u64 page)
+{
+	return field_get(mr, page ? MPT_PAGE1_ADDR : MPT_PAGE0_ADDR)
+	       << INNER_PAGE_SHIFT;
+}
+
+/* The bus address of @va; @len is cut to what lies with it. */
+static bool translate(const u8 *mr, u64 va, u64 *addr, u32 *len)
+{
+	u64 page_size = 1ULL << page_shift(mr);
+	u64 offset = page_offset(mr, va);
+	struct buffer buffer = {
+		.name = "memory region",
+		.size = field_get(mr, MPT_PAGES) * page_size,
+		.root = field_get(mr, MPT_ROOT_ADDR) << 3,
+		.hops = field_get(mr, MPT_HOPS),
+		.table_shift = HW_PAGE_SHIFT + field_get(mr, MPT_TABLE_SHIFT),
+		.page_shift = page_shift(mr),
+	};
+
+	if (field_get(mr, MPT_PHYSICAL)) {
+		*addr = va;
+		return true;
+	}
+	*len = min_u64(*len, page_size - offset % page_size);
+	if (!field_get(mr, MPT_INNER_PAGES))
+		return buffer_address(&buffer, offset, addr);
+	if (offset / page_size < INNER_PAGES) {
+		*addr = inner_page(mr, offset / page_size) + offset % page_size;
+		return true;
+	}
+	if (!buffer.hops && buffer.root != inner_page(mr, 0)) {
+		complain("MR %#x has a page table, but no hops",
+			 (u32)field_get(mr, MPT_KEY));
+		return false;
+	}
+	return buffer_address(&buffer, offset, addr);
+}
+
+/* Exactly one of @to and @from is set. */
+static bool copy(u32 pd, enum access access, const struct range *range, u8 *to,
+		 const u8 *from)
+{
+	u8 mr[CONTEXT_SIZE];
+
+	if (!range->length)
+		return true;
+	if (!open_range(pd, access, range, mr))
+		return false;
+	for (u32 done = 0, len; done < range->length; done += len) {
+		u64 addr;
+
+		len = range->length - done;
+		if (!translate(mr, range->va + done, &addr, &len))
+			return false;
+		if (to ? !dma_read(addr, to + done, len, "payload") :
+			 !dma_write(addr, from + done, len, "payload"))
+			return false;
+	}
+	return true;
+}
+
+bool mr_check(u32 pd, enum access access, const struct range *range)
+{
+	u8 mr[CONTEXT_SIZE];
+
+	return !range->length || open_range(pd, access, range, mr);
+}
+
+bool mr_read(u32 pd, enum access access, const struct range *range, u8 *to)
+{
+	return copy(pd, access, range, to, NULL);
+}
+
+bool mr_write(u32 pd, enum access access, const struct range *range,
+	      const u8 *from)
+{
+	return copy(pd, access, range, NULL, from);
+}
+
+/* The part of @list that starts at @offset, up to @len bytes or an SGE's end. */
+static struct range slice(const struct range *list, u32 offset, u32 len)
+{
+	for (; offset >= list->length; list++)
+		offset -= list->length;
+	return (struct range){
+		.va = list->va + offset,
+		.length = min_u64(len, list->length - offset),
+		.key = list->key,
+	};
+}
+
+bool mr_gather(u32 pd, const struct range *list, u32 offset, u8 *to, u32 len)
+{
+	for (u32 done = 0; done < len;) {
+		struct range part = slice(list, offset + done, len - done);
+
+		if (!mr_read(pd, LOCAL_READ, &part, to + done))
+			return false;
+		done += part.length;
+	}
+	return true;
+}
+
+bool mr_scatter(u32 pd, const struct range *list, u32 offset, const u8 *from,
+		u32 len)
+{
+	for (u32 done = 0; done < len;) {
+		struct range part = slice(list, offset + done, len - done);
+
+		if (!mr_write(pd, LOCAL_WRITE, &part, from + done))
+			return false;
+		done += part.length;
+	}
+	return true;
+}
+
+struct range sge_decode(const u8 *sge)
+{
+	return (struct range){
+		.va = field_get(sge, SGE_ADDR),
+		.length = field_get(sge, SGE_LENGTH),
+		.key = field_get(sge, SGE_KEY),
+	};
+}

@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * What a responder sends, in PSN order. A read's data is fetched as it goes
+ * out, so a later request may overtake it unless the requester fences.
+ */
+
+#include "eq.h"
+#include "link.h"
+#include "qp.h"
+
+#define RING_SIZE ARRAY_SIZE(((struct replies *)0)->ring)
+
+bool reply_pending(const struct qp *qp)
+{
+	return qp->replies.head != qp->replies.tail;
+}
+
+/* Whether the peer may have one more read or atomic outstanding. */
+bool reply_has_room(const struct qp *qp)
+{
+	const struct replies *r = &qp->replies;
+	u32 held = 0;
+
+	for (u32 i = r->head; i != r->tail; i++)
+		held += !r->ring[i % RING_SIZE].duplicate;
+	return held < BIT(qp_get(qp, QPC_MAX_REPLIES));
+}
+
+/*
+ * The requester has gone back to @psn, and will ask again for all after it.
+ * Returns false if the answer to @psn is on its way already.
+ */
+static bool go_back(struct qp *qp, u32 psn)
+{
+	struct replies *r = &qp->replies;
+	u32 i;
+
+	for (i = r->head; i != r->tail; i++) {
+		const struct reply *reply = &r->ring[i % RING_SIZE];
+		int ahead = psn_distance(psn, reply->psn);
+
+		if (ahead < 0)
+			break;
+		if (ahead < qp_packets(qp, reply->range.length))
+			return false;
+	}
+	r->tail = i;
+	return i - r->head < MAX_READS;
+}
+
+void reply_add(struct qp *qp, const struct reply *reply)
+{
+	struct replies *r = &qp->replies;
+
+	if (reply->duplicate && !go_back(qp, reply->psn))
+		return;
+	/* A new reply acknowledges all that came before it. */
+	if (!reply->duplicate)
+		r->ack_due = false;
+	r->ring[r->tail++ % RING_SIZE] = *reply;
+	dispatch_wake(qp);
+}
+
+void reply_flush_ack(struct qp *qp)
+{
+	struct replies *r = &qp->replies;
+	struct packet packet = {
+		.operation = ACKNOWLEDGE,
+		.psn = r->ack_psn,
+		.syndrome = r->syndrome,
+		.msn = qp->responder.msn,
+	};
+
+	if (!r->ack_due || reply_pending(qp))
+		return;
+	r->ack_due = false;
+	qp_send(qp, &packet);
+}
+
+/* A later acknowledgement replaces one still waiting. A NAK does not wait. */
+void reply_acknowledge(struct qp *qp, u8 syndrome, u32 psn)
+{
+	struct replies *r = &qp->replies;
+	bool positive = syndrome == ACK_NO_CREDITS;
+
+	/* A duplicate's ACK says less than the NAK that is waiting. */
+	if (positive && r->ack_due && psn_distance(psn, r->ack_psn) < 0)
+		return;
+	r->ack_due = true;
+	r->syndrome = syndrome;
+	r->ack_psn = psn;
+	if (!positive)
+		reply_flush_ack(qp);
+	dispatch_wake(qp);
+}
+
+static enum operation read_operation(bool first, bool last)
+{
+	if (first)
+		return last ? READ_ONLY : READ_FIRST;
+	return last ? READ_LAST : READ_MIDDLE;
+}
+
+/* The region has gone since the request was checked. */
+static void abandon(struct qp *qp, const struct reply *reply)
+{
+	if (reply->duplicate) {
+		qp->replies.head++;
+		return;
+	}
+	qp->replies.head = qp->replies.tail;
+	qp->rq.halted = true;
+	reply_acknowledge(qp, NAK_ACCESS, reply->psn);
+	eq_event(EVENT_ACCESS_VIOLATION, qp->object.number);
+}
+
+static void send_next(struct qp *qp, struct reply *reply)
+{
+	bool last = reply->range.length <= qp->mtu;
+	struct range part = reply->range;
+	struct packet packet = {
+		.operation = ATOMIC_ACKNOWLEDGE,
+		.psn = reply->psn,
+		.syndrome = ACK_NO_CREDITS,
+		.msn = reply->msn,
+		.original = reply->original,
+	};
+
+	part.length = min_u64(part.length, qp->mtu);
+	if (!reply->atomic) {
+		packet.operation = read_operation(!reply->begun, last);
+		packet.payload_len = part.length;
+		if (!mr_read(reply->pd, REMOTE_READ, &part, link_payload())) {
+			abandon(qp, reply);
+			return;
+		}
+	}
+	qp_send(qp, &packet);
+	reply->begun = true;
+	reply->psn++;
+	reply->range.va += part.length;
+	reply->range.length -= part.length;
+	qp->replies.head += last;
+}
+
+enum progress reply_send(struct qp *qp)
+{
+	struct route route;
+
+	if (!reply_pending(qp)) {
+		reply_flush_ack(qp);
+		return IDLE;
+	}
+	if (qp_route(qp, &route) && !link_has_room(&route))
+		return BLOCKED;
+	send_next(qp, &qp->replies.ring[qp->replies.head % RING_SIZE]);
+	return ADVANCED;
+}

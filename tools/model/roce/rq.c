@@ -1,0 +1,253 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Receive WQEs, from a queue pair's own queue or a shared one. */
+
+#include "../dma.h"
+#include "../report.h"
+#include "cq.h"
+#include "qp.h"
+#include "stats.h"
+
+/* With key 0, the length of the SGE that ends a list on HIP08. */
+#define TERMINATOR_LENGTH 0x80000000U
+
+static u32 depth(const struct qp *qp)
+{
+	return BIT(qp_get(qp, QPC_RQ_SHIFT));
+}
+
+static bool has_own_queue(const struct qp *qp)
+{
+	return !qp_get(qp, QPC_HAS_SRQ) && qp->service != SERVICE_XRC;
+}
+
+static bool produce(struct qp *qp, u16 pi)
+{
+	if ((u16)(pi - qp->rq.ci) > depth(qp)) {
+		complain("QP %#x: receive index %u is over %u ahead of %u",
+			 qp->object.number, pi, depth(qp), qp->rq.ci);
+		return false;
+	}
+	qp->rq.pi = pi;
+	return true;
+}
+
+void rq_doorbell(struct qp *qp, u16 pi)
+{
+	if (qp_get(qp, QPC_STATE) != QP_ERROR)
+		produce(qp, pi);
+}
+
+void rq_read_record(struct qp *qp)
+{
+	u32 pi;
+
+	if (qp->rq.wqes.size && qp_get(qp, QPC_RQ_RECORD) &&
+	    record_read(qp_get(qp, QPC_RQ_RECORD_ADDR), &pi))
+		rq_doorbell(qp, pi);
+}
+
+static enum status parse(struct receive *receive, const u8 *wqe)
+{
+	for (u32 i = 0; i < receive->size / SGE_SIZE; i++) {
+		struct range sge = sge_decode(wqe + i * SGE_SIZE);
+
+		if (sge.length == TERMINATOR_LENGTH && !sge.key)
+			return STATUS_OK;
+		if (!sge.length)
+			break;
+		receive->sges[i] = sge;
+		receive->capacity += sge.length;
+	}
+	if (model.hw == HIP08)
+		complain("a receive WQE lacks the terminator that HIP08 needs");
+	return STATUS_OK;
+}
+
+static void load(struct receive *receive, const struct buffer *wqes, u32 slot,
+		 u32 sge_shift, u32 number)
+{
+	u8 wqe[SGE_SIZE << MAX_RECEIVE_SGE_SHIFT];
+
+	receive->taken = true;
+	receive->size = SGE_SIZE << sge_shift;
+	receive->capacity = 0;
+	receive->length = 0;
+	receive->status = STATUS_LOCAL_OPERATION;
+	if (!buffer_address(wqes, (u64)slot * receive->size, &receive->addr) ||
+	    !dma_read(receive->addr, wqe, receive->size, wqes->name))
+		return;
+	journal("wqe queue=%s number=0x%x idx=%u words=%s",
+		receive->shared ? "srq" : "rq", number, slot,
+		journal_words(wqe, min_u64(receive->size / 4, 256)));
+	receive->status = parse(receive, wqe);
+}
+
+static bool take_shared(struct qp *qp, struct srq *srq)
+{
+	struct receive *receive = &qp->rq.current;
+	u32 slot;
+
+	if (!srq || !srq_take(srq, &slot))
+		return false;
+	receive->index = slot;
+	receive->pd = field_get(srq->context, SRQC_PD);
+	if (qp->service == SERVICE_XRC) {
+		receive->cqn = field_get(srq->context, SRQC_CQN);
+		receive->srqn = srq->object.number;
+	}
+	load(receive, &srq->wqes, slot, field_get(srq->context, SRQC_SGE_SHIFT),
+	     srq->object.number);
+	return true;
+}
+
+/* Take the next WQE, if one is posted. @srq is an XRC request's. */
+bool rq_take(struct qp *qp, struct srq *srq)
+{
+	struct receive_queue *rq = &qp->rq;
+	struct receive *receive = &rq->current;
+
+	receive->cqn = qp_get(qp, QPC_RECV_CQN);
+	receive->shared = !has_own_queue(qp);
+	if (receive->shared)
+		return take_shared(qp, srq ?: srq_find(qp_get(qp, QPC_SRQN)));
+
+	if (rq->pi == rq->ci)
+		rq_read_record(qp);
+	if (rq->pi == rq->ci || !rq->wqes.size)
+		return false;
+	receive->index = rq->ci;
+	receive->pd = qp_get(qp, QPC_PD);
+	load(receive, &rq->wqes, rq->ci % depth(qp),
+	     qp_get(qp, QPC_RQ_SGE_SHIFT), qp->object.number);
+	return true;
+}
+
+static enum status check_room(const struct receive *receive, u32 len)
+{
+	if (receive->status)
+		return receive->status;
+	if ((u64)receive->length + len > min_u64(receive->capacity, MAX_MESSAGE))
+		return STATUS_LOCAL_LENGTH;
+	return STATUS_OK;
+}
+
+/* Append to the message in the current WQE's buffers. */
+enum status rq_place(struct qp *qp, const u8 *data, u32 len)
+{
+	struct receive *receive = &qp->rq.current;
+	enum status status = check_room(receive, len);
+
+	if (status)
+		return status;
+	if (!mr_scatter(receive->pd, receive->sges, receive->length, data, len))
+		return STATUS_LOCAL_PROTECTION;
+	receive->length += len;
+	return STATUS_OK;
+}
+
+static bool may_write(const struct receive *receive, u32 len)
+{
+	for (const struct range *sge = receive->sges; len; sge++) {
+		struct range part = *sge;
+
+		part.length = min_u64(len, sge->length);
+		if (!mr_check(receive->pd, LOCAL_WRITE, &part))
+			return false;
+		len -= part.length;
+	}
+	return true;
+}
+
+/* A message of one packet may go in the CQE or over the WQE instead. */
+enum status rq_place_whole(struct qp *qp, const struct packet *packet, u8 *cqe)
+{
+	struct receive *receive = &qp->rq.current;
+	u32 len = packet->payload_len;
+	bool in_cqe = qp_get(qp, QPC_CQE_INLINE) &&
+		      len <= cq_inline_room(receive->cqn);
+	bool in_wqe = qp_get(qp, QPC_RQ_INLINE) && !receive->shared &&
+		      len <= receive->size;
+
+	if (!len || !(in_cqe || in_wqe) || check_room(receive, len))
+		return rq_place(qp, packet->payload, len);
+	if (!may_write(receive, len))
+		return STATUS_LOCAL_PROTECTION;
+	if (in_cqe) {
+		memcpy(cqe + CQE_HEADER_SIZE, packet->payload, len);
+		field_set(cqe, CQE_INLINE, 1);
+	} else {
+		if (!dma_write(receive->addr, packet->payload, len,
+			       "inline receive"))
+			return STATUS_LOCAL_OPERATION;
+		field_set(cqe, CQE_RQ_INLINE, 1);
+	}
+	receive->length = len;
+	return STATUS_OK;
+}
+
+static enum receive_opcode opcode_of(u32 traits)
+{
+	if (traits & IS_WRITE)
+		return RECV_WRITE_IMM;
+	if (traits & HAS_IMM)
+		return RECV_SEND_IMM;
+	return traits & HAS_INV ? RECV_SEND_INV : RECV_SEND;
+}
+
+static void describe(const struct qp *qp, const struct packet *packet, u8 *cqe)
+{
+	const struct route *route = &packet->route;
+	bool datagram = qp->service == SERVICE_UD;
+
+	field_set(cqe, CQE_OPCODE, opcode_of(packet_traits(packet)));
+	field_set(cqe, CQE_IMMEDIATE, packet->immediate);
+	field_set(cqe, CQE_LENGTH, qp->rq.current.length);
+	memcpy(cqe + field_low(CQE_SMAC) / 8, route->smac, MAC_LEN);
+	field_set(cqe, CQE_GID_TYPE, route->type);
+	field_set(cqe, CQE_VLAN, route->vlan);
+	field_set(cqe, CQE_TAGGED, route->tagged);
+	field_set(cqe, CQE_SL, route->priority);
+	field_set(cqe, CQE_SOURCE_QPN,
+		  datagram ? packet->sqpn : qp_get(qp, QPC_DQPN));
+	field_set(cqe, CQE_GRH, datagram);
+}
+
+/* Complete the current WQE. @packet ended its message, unless that failed. */
+void rq_complete(struct qp *qp, const struct packet *packet, u8 *cqe,
+		 enum status status)
+{
+	struct receive *receive = &qp->rq.current;
+
+	if (status) {
+		memset(cqe, 0, CQE_MAX_SIZE);
+		field_set(cqe, CQE_OPCODE, RECV_SEND);
+		qp->rq.halted |= status != STATUS_FLUSHED;
+	} else {
+		describe(qp, packet, cqe);
+		stats_receive(qp->object.number, receive->length);
+	}
+	field_set(cqe, CQE_RECEIVE, 1);
+	field_set(cqe, CQE_STATUS, status);
+	field_set(cqe, CQE_INDEX, receive->index);
+	field_set(cqe, CQE_SRQN, receive->srqn);
+	receive->taken = false;
+	if (!receive->shared)
+		qp->rq.ci++;
+	qp_complete(qp, receive->cqn, cqe, !status && packet->solicited);
+}
+
+void rq_flush(struct qp *qp, u16 pi)
+{
+	struct receive *receive = &qp->rq.current;
+	bool own = has_own_queue(qp) && produce(qp, pi);
+	u8 cqe[CQE_MAX_SIZE];
+
+	if (receive->taken && receive->shared)
+		rq_complete(qp, NULL, cqe, STATUS_FLUSHED);
+	while (own && qp->rq.ci != pi) {
+		receive->shared = false;
+		receive->index = qp->rq.ci;
+		receive->cqn = qp_get(qp, QPC_RECV_CQN);
+		rq_complete(qp, NULL, cqe, STATUS_FLUSHED);
+	}
+}

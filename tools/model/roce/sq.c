@@ -1,0 +1,265 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The send queue: doorbells, fetching and checking WQEs, and completions. */
+
+#include <stdlib.h>
+
+#include "../report.h"
+#include "qp.h"
+#include "stats.h"
+
+#define SGES_IN_WQE 2
+#define RC_INLINE_ROOM 32
+#define UD_INLINE_ROOM 8
+
+/* The bits of word 0 that make a direct WQE a doorbell: flag, index and SL. */
+#define DIRECT_BITS 0xffffe060U
+
+static u32 depth(const struct qp *qp)
+{
+	return BIT(qp_get(qp, QPC_SQ_SHIFT));
+}
+
+static bool read_wqe(const struct qp *qp, u16 index, u8 *wqe)
+{
+	return buffer_read(&qp->sq.wqes, (u64)(index % depth(qp)) * WQE_SIZE,
+			   wqe, WQE_SIZE);
+}
+
+void sq_doorbell(struct qp *qp, u16 pi)
+{
+	struct send_queue *sq = &qp->sq;
+	u16 posted = pi - sq->ci;
+
+	/* In the error state the driver gives the index by mailbox. */
+	if (qp_get(qp, QPC_STATE) == QP_ERROR)
+		return;
+	if (qp_get(qp, QPC_STATE) != QP_RTS) {
+		complain("QP %#x: a send doorbell before RTS",
+			 qp->object.number);
+	} else if (posted > depth(qp) || posted < (u16)(sq->pi - sq->ci)) {
+		complain("QP %#x: send index %u after %u, with %u of %u consumed",
+			 qp->object.number, pi, sq->pi, sq->ci, depth(qp));
+	} else {
+		sq->pi = pi;
+		dispatch_wake(qp);
+	}
+}
+
+/* The device may take either copy, and takes the ring's to send again. */
+void sq_direct(struct qp *qp, const u8 *wqe)
+{
+	u16 pi = field_get(wqe, WQE_DIRECT_PI);
+	u8 ring[WQE_SIZE];
+
+	if (qp_get(qp, QPC_STATE) == QP_RTS && read_wqe(qp, pi - 1, ring) &&
+	    ((get_le32(wqe) ^ get_le32(ring)) & ~DIRECT_BITS ||
+	     memcmp(wqe + 4, ring + 4, WQE_SIZE - 4)))
+		complain("QP %#x: direct WQE %u differs from the ring's",
+			 qp->object.number, (u16)(pi - 1));
+	sq_doorbell(qp, pi);
+}
+
+static bool read_extended(const struct qp *qp, const struct request *request,
+			  u8 *to, u32 entries)
+{
+	u64 start = field_get(request->wqe, WQE_SGE_START);
+	u64 room = qp->sq.sges.size / SGE_SIZE;
+
+	if (entries > room)
+		return false;
+	for (u32 i = 0; i < entries; i++)
+		if (!buffer_read(&qp->sq.sges, (start + i) % room * SGE_SIZE,
+				 to + i * SGE_SIZE, SGE_SIZE))
+			return false;
+	if (entries)
+		journal("sge number=0x%x idx=%u words=%s", qp->object.number,
+			qp->sq.fetched % depth(qp),
+			journal_words(to, entries * SGE_SIZE / 4));
+	return true;
+}
+
+static enum status take_inline(const struct qp *qp, struct request *request)
+{
+	const u8 *wqe = request->wqe;
+
+	request->is_inline = true;
+	if (field_get(wqe, WQE_INLINE_EXTENDED)) {
+		if (request->length > MAX_INLINE || model.hw == HIP08)
+			return STATUS_LOCAL_LENGTH;
+		return read_extended(qp, request, request->data,
+				     DIV_ROUND_UP(request->length, SGE_SIZE)) ?
+			       STATUS_OK :
+			       STATUS_LOCAL_OPERATION;
+	}
+	if (qp->service != SERVICE_UD) {
+		memcpy(request->data, field_start(wqe, RC_SGES),
+		       RC_INLINE_ROOM);
+		return request->length > RC_INLINE_ROOM ? STATUS_LOCAL_LENGTH :
+							  STATUS_OK;
+	}
+	request->length = field_get(wqe, UD_INLINE_LENGTH);
+	put_le64(request->data, field_get(wqe, UD_INLINE_0) |
+					field_get(wqe, UD_INLINE_2) << 16 |
+					field_get(wqe, UD_INLINE_3) << 24 |
+					field_get(wqe, UD_INLINE_6) << 48);
+	return request->length > UD_INLINE_ROOM ? STATUS_LOCAL_LENGTH :
+						  STATUS_OK;
+}
+
+static enum status take_sges(const struct qp *qp, struct request *request,
+			     enum access access)
+{
+	u32 count = field_get(request->wqe, WQE_SGE_COUNT);
+	u32 inner = qp->service == SERVICE_UD ? 0 : min_u64(count, SGES_IN_WQE);
+	u8 sges[MAX_SGES * SGE_SIZE];
+	u64 total = 0;
+
+	if (count > MAX_SGES ||
+	    !read_extended(qp, request, sges + inner * SGE_SIZE, count - inner))
+		return STATUS_LOCAL_OPERATION;
+	memcpy(sges, field_start(request->wqe, RC_SGES), inner * SGE_SIZE);
+
+	for (u32 i = 0; i < count; i++) {
+		request->sges[i] = sge_decode(sges + i * SGE_SIZE);
+		total += request->sges[i].length;
+	}
+	if (total != request->length || total > MAX_MESSAGE)
+		return STATUS_LOCAL_LENGTH;
+	for (u32 i = 0; i < count; i++)
+		if (!mr_check(qp_get(qp, QPC_PD), access, &request->sges[i]))
+			return STATUS_LOCAL_PROTECTION;
+	return STATUS_OK;
+}
+
+static enum status parse(const struct qp *qp, struct request *request)
+{
+	bool is_inline = field_get(request->wqe, WQE_INLINE);
+
+	request->opcode = field_get(request->wqe, WQE_OPCODE);
+	if (request->opcode != OP_REG_MR)
+		request->length = field_get(request->wqe, WQE_LENGTH);
+	if (qp->service == SERVICE_UD && request->opcode != OP_SEND &&
+	    request->opcode != OP_SEND_IMM)
+		return STATUS_LOCAL_OPERATION;
+
+	switch (request->opcode) {
+	case OP_SEND:
+	case OP_SEND_INV:
+	case OP_SEND_IMM:
+	case OP_WRITE:
+	case OP_WRITE_IMM:
+		return is_inline ? take_inline(qp, request) :
+				   take_sges(qp, request, LOCAL_READ);
+	case OP_READ:
+		return is_inline ? STATUS_LOCAL_OPERATION :
+				   take_sges(qp, request, LOCAL_WRITE);
+	case OP_COMPARE_SWAP:
+	case OP_FETCH_ADD:
+		if (request->length != sizeof(u64) ||
+		    field_get(request->wqe, WQE_SGE_COUNT) != 1)
+			return STATUS_LOCAL_LENGTH;
+		return take_sges(qp, request, LOCAL_WRITE);
+	case OP_REG_MR:
+		if (model.hw == HIP09 && qp_get(qp, QPC_FAST_REG))
+			return STATUS_OK;
+		complain("QP %#x cannot do REG_MR", qp->object.number);
+		break;
+	case OP_LOCAL_INV:
+		complain("QP %#x: LOCAL_INV can deadlock the device",
+			 qp->object.number);
+		break;
+	}
+	return STATUS_LOCAL_OPERATION;
+}
+
+static enum status load(const struct qp *qp, struct request *request)
+{
+	u16 index = qp->sq.fetched;
+
+	if (!read_wqe(qp, index, request->wqe))
+		return STATUS_LOCAL_OPERATION;
+	journal("wqe queue=sq number=0x%x idx=%u words=%s", qp->object.number,
+		index % depth(qp), journal_words(request->wqe, WQE_SIZE / 4));
+	if (field_get(request->wqe, WQE_OWNER) != !(index & depth(qp))) {
+		complain("QP %#x: send WQE %u has the wrong owner bit",
+			 qp->object.number, index);
+		return STATUS_LOCAL_OPERATION;
+	}
+	return parse(qp, request);
+}
+
+/* Append the next posted WQE to the requests, if there is one. */
+struct request *sq_fetch(struct qp *qp)
+{
+	struct request *request;
+
+	if (qp->sq.fetched == qp->sq.pi)
+		return NULL;
+	request = zalloc(sizeof(*request));
+	request->status = load(qp, request);
+	stats_request(qp->object.number, request->length);
+	STAILQ_INSERT_TAIL(&qp->sq.requests, request, node);
+	qp->sq.fetched++;
+	return request;
+}
+
+bool sq_gather(const struct qp *qp, const struct request *request, u32 offset,
+	       u8 *to, u32 len)
+{
+	if (!request->is_inline)
+		return mr_gather(qp_get(qp, QPC_PD), request->sges, offset, to,
+				 len);
+	memcpy(to, request->data + offset, len);
+	return true;
+}
+
+/* Complete the oldest WQE. One that was never fetched can only be flushed. */
+void sq_complete(struct qp *qp, enum status status)
+{
+	struct request *request = STAILQ_FIRST(&qp->sq.requests);
+	bool signal = status || !qp_get(qp, QPC_SELECTIVE_SIGNAL);
+	u8 cqe[CQE_MAX_SIZE] = { 0 };
+
+	if (request) {
+		signal |= field_get(request->wqe, WQE_SIGNALLED);
+		field_set(cqe, CQE_OPCODE, request->opcode);
+		field_set(cqe, CQE_LENGTH, status ? 0 : request->length);
+		STAILQ_REMOVE_HEAD(&qp->sq.requests, node);
+		free(request);
+	} else {
+		qp->sq.fetched++;
+	}
+	field_set(cqe, CQE_STATUS, status);
+	field_set(cqe, CQE_INDEX, qp->sq.ci++);
+	if (status && status != STATUS_FLUSHED)
+		qp->sq.halted = true;
+	if (signal)
+		qp_complete(qp, qp_get(qp, QPC_SEND_CQN), cqe, false);
+}
+
+/*
+ * libhns records its index after it rings, so the driver may give one that
+ * the device has already passed.
+ */
+void sq_flush(struct qp *qp, u16 pi)
+{
+	if ((u16)(pi - qp->sq.ci) > depth(qp)) {
+		if ((u16)(qp->sq.ci - pi) > depth(qp))
+			complain("QP %#x: flush to send index %u, from %u",
+				 qp->object.number, pi, qp->sq.ci);
+		return;
+	}
+	qp->sq.pi = pi;
+	while (qp->sq.ci != pi)
+		sq_complete(qp, STATUS_FLUSHED);
+}
+
+void sq_discard(struct qp *qp)
+{
+	while (!STAILQ_EMPTY(&qp->sq.requests)) {
+		struct request *request = STAILQ_FIRST(&qp->sq.requests);
+
+		STAILQ_REMOVE_HEAD(&qp->sq.requests, node);
+		free(request);
+	}
+}

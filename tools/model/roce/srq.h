@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Shared receive queues. */
+#ifndef ROCE_SRQ_H
+#define ROCE_SRQ_H
+
+#include "buffer.h"
+#include "table.h"
+
+/* HIP08's terminator comes on top of MAX_SGES, and doubles the size. */
+#define MAX_RECEIVE_SGE_SHIFT 7
+
+struct srq {
+	struct object object;
+	u8 context[CONTEXT_SIZE];
+	struct buffer wqes;
+	struct buffer slots; /* the ring: which WQE comes next */
+	u32 depth;
+	u16 pi, ci;
+};
+
+struct srq *srq_find(u32 srqn);
+
+bool srq_create(u32 srqn, const struct change *change);
+bool srq_modify(u32 srqn, const struct change *change);
+bool srq_query(u32 srqn, u8 *context);
+bool srq_destroy(u32 srqn);
+
+/* Returns false if there is no such queue. */
+bool srq_doorbell(u32 srqn, u16 pi);
+
+/* Returns false if the queue is empty or has failed. */
+bool srq_take(struct srq *srq, u32 *slot);
+
+#endif

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The context tables. They lie in guest memory: a root register points to a
+ * page of links, and a link to a page of contexts.
+ */
+#ifndef ROCE_TABLE_H
+#define ROCE_TABLE_H
+
+#include "caps.h"
+#include "change.h"
+
+/* In the order of the command that gives their page sizes. */
+enum table_id { TABLE_QP, TABLE_SRQ, TABLE_CQ, TABLE_MR, TABLE_SCC, TABLES };
+
+/* The device's working copy of a context. It goes when its page does. */
+struct object {
+	u32 number;
+	void (*release)(struct object *object);
+};
+
+void tables_reset(void);
+bool table_set_shape(enum table_id id, u32 table_shift, u32 page_shift,
+		     u32 hops);
+void table_set_entry_size(enum table_id id, u32 size);
+u32 table_entry_size(enum table_id id);
+
+/* Each of these acts on the root or the page that covers context @number. */
+bool table_add_root(enum table_id id, u32 number, u64 addr);
+bool table_add_page(enum table_id id, u32 number, u64 addr);
+bool table_remove_root(enum table_id id, u32 number);
+bool table_remove_page(enum table_id id, u32 number);
+
+/* The congestion table's roots come by index, and its pages unannounced. */
+bool table_add_congestion_root(u32 index, u64 addr);
+
+/* Whether there is a page for the context. Loads and stores complain if not. */
+bool table_has(enum table_id id, u32 number);
+bool table_load(enum table_id id, u32 number, u8 *context);
+bool table_store(enum table_id id, u32 number, const u8 *context);
+
+/* Inserting replaces. Insert only what table_store() has accepted. */
+struct object *table_find(enum table_id id, u32 number);
+void table_insert(enum table_id id, struct object *object);
+void table_evict(enum table_id id, u32 number);
+
+#endif
