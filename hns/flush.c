@@ -265,8 +265,7 @@ static void hr_sq_configure(struct hr_qp *qp,
 
 	if (sq->ext.depth)
 		hr_ring_place(&sq->ext, &qp->mtr.buf, qp->mtr.region[1].offset);
-	if (attr->sq_sig_type == IB_SIGNAL_ALL_WR)
-		sq->forced_flags = IB_SEND_SIGNALED;
+	hr_sq_encode_flags(sq, attr->sq_sig_type == IB_SIGNAL_ALL_WR);
 
 	sq->pdn = to_hr_pd(qp->ibqp.pd)->pdn;
 	sq->owner_mode = hr_has_cap(hdev, HR_CAP_SDI_MODE);

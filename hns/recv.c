@@ -9,7 +9,7 @@
 
 static __always_inline u32 hr_recv_words(const struct hr_ring *ring)
 {
-	return BIT(ring->shift) / sizeof(__le32);
+	return ring->stride / sizeof(__le32);
 }
 
 /* Fills all of WQE @idx. Empty SGEs are left out, since one ends the list. */
@@ -20,7 +20,7 @@ static __always_inline const __le32 *hr_store_recv(const struct hr_ring *ring,
 {
 	const struct ib_sge *sg = wr->sg_list, *last = sg + wr->num_sge;
 	struct hr_sge *slot = hr_ring_at(ring, idx);
-	struct hr_sge *end = slot + BIT(ring->shift) / sizeof(*slot);
+	struct hr_sge *end = (void *)slot + ring->stride;
 	struct hr_sge *dst = slot;
 
 	for (; sg != last; sg++)

@@ -30,6 +30,16 @@ static int __cold hr_refuse_send(struct hr_sq *sq, const struct ib_send_wr *wr,
 			 value, limit);
 }
 
+/* Word by word, because copying part of @wqe whole would put it on the stack. */
+static __always_inline void
+hr_store_quad(struct hr_wqe *slot, const struct hr_wqe *wqe, unsigned int word)
+{
+	slot->w[word] = wqe->w[word];
+	slot->w[word + 1] = wqe->w[word + 1];
+	slot->w[word + 2] = wqe->w[word + 2];
+	slot->w[word + 3] = wqe->w[word + 3];
+}
+
 static __always_inline void *hr_ext_at(const struct hr_sq *sq, u32 counter)
 {
 	return hr_ring_at(&sq->ext, counter & sq->ext.mask);
@@ -44,47 +54,64 @@ static size_t hr_ext_room(const struct hr_sq *sq, u32 counter)
 		     PAGE_SIZE - offset_in_page(hr_ext_at(sq, counter)));
 }
 
-/*
- * Stores the request's SGEs, the first @in_wqe in @slot and the rest in the
- * extended ring. Empty ones are left out: to the device, 0 means 2 GiB.
- */
+/* A walk through a request's SGEs, with the sum of those taken so far. */
+struct hr_walk {
+	const struct ib_sge *sg, *end;
+	u64 len;
+	u32 n;
+};
+
+/* Is there another? Empty SGEs are skipped: to the device, 0 means 2 GiB. */
+static __always_inline bool hr_walk_more(struct hr_walk *walk)
+{
+	for (; walk->sg != walk->end; walk->sg++)
+		if (likely(walk->sg->length))
+			return true;
+	return false;
+}
+
+static __always_inline void hr_walk_take(struct hr_walk *walk,
+					 struct hr_sge *dst)
+{
+	const struct ib_sge *sg = walk->sg++;
+
+	walk->len += sg->length;
+	walk->n++;
+	hr_sge_store(dst, sg->addr, sg->length, sg->lkey);
+}
+
+static __always_inline void hr_walk_fill(struct hr_walk *walk,
+					 struct hr_sge *dst)
+{
+	if (hr_walk_more(walk))
+		hr_walk_take(walk, dst);
+	else
+		*dst = (struct hr_sge){};
+}
+
+/* Stores two SGEs in @slot, if @in_wqe, and the rest in the extended ring. */
 static __always_inline int hr_put_sges(struct hr_sq *sq,
 				       const struct ib_send_wr *wr,
 				       struct hr_wqe *wqe, struct hr_wqe *slot,
-				       u32 in_wqe)
+				       bool in_wqe)
 {
-	const struct ib_sge *sg = wr->sg_list, *end = sg + wr->num_sge;
+	struct hr_walk walk = { wr->sg_list, wr->sg_list + wr->num_sge };
 	u32 ext = sq->ext_head;
-	u64 len = 0;
-	u32 n = 0;
 
-	for (; sg != end && n < in_wqe; sg++) {
-		if (unlikely(!sg->length))
-			continue;
-		len += sg->length;
-		hr_sge_store(&slot->sge[n++], sg->addr, sg->length, sg->lkey);
+	hr_put(wqe, HR_WQE_EXT_INDEX, ext & sq->ext.mask);
+	if (in_wqe) {
+		hr_walk_fill(&walk, &slot->sge[0]);
+		hr_walk_fill(&walk, &slot->sge[1]);
 	}
-	if (in_wqe && n < 1)
-		slot->sge[0] = (struct hr_sge){};
-	if (in_wqe && n < 2)
-		slot->sge[1] = (struct hr_sge){};
+	while (hr_walk_more(&walk))
+		hr_walk_take(&walk, hr_ext_at(sq, ext++));
 
-	for (; sg != end; sg++) {
-		if (unlikely(!sg->length))
-			continue;
-		len += sg->length;
-		hr_sge_store(hr_ext_at(sq, ext++), sg->addr, sg->length,
-			     sg->lkey);
-		n++;
-	}
-
-	if (unlikely(len > HR_MAX_MSG_BYTES))
-		return hr_refuse_send(sq, wr, HR_REFUSE_MSG_LEN, len,
+	if (unlikely(walk.len > HR_MAX_MSG_BYTES))
+		return hr_refuse_send(sq, wr, HR_REFUSE_MSG_LEN, walk.len,
 				      HR_MAX_MSG_BYTES);
 
-	hr_put(wqe, HR_WQE_LEN, len);
-	hr_put(wqe, HR_WQE_NUM_SGE, n);
-	hr_put(wqe, HR_WQE_EXT_INDEX, sq->ext_head & sq->ext.mask);
+	hr_put(wqe, HR_WQE_LEN, walk.len);
+	hr_put(wqe, HR_WQE_NUM_SGE, walk.n);
 	sq->ext_head = ext;
 	return 0;
 }
@@ -182,7 +209,7 @@ static __always_inline int hr_rc_data(struct hr_sq *sq,
 	int len;
 
 	if (likely(!(wr->send_flags & IB_SEND_INLINE)))
-		return hr_put_sges(sq, wr, wqe, slot, HR_RC_SGES);
+		return hr_put_sges(sq, wr, wqe, slot, true);
 
 	if (wr->opcode == IB_WR_RDMA_READ)
 		return hr_refuse_send(sq, wr, HR_REFUSE_INLINE_OPCODE,
@@ -253,7 +280,7 @@ static __always_inline int hr_rc_atomic(struct hr_sq *sq,
 	hr_put(wqe, HR_WQE_EXT_INDEX, sq->ext_head & sq->ext.mask);
 
 	hr_sge_store(&slot->sge[0], sg->addr, sg->length, sg->lkey);
-	slot->sge[1] = wqe->sge[1];
+	hr_store_quad(slot, wqe, 12);
 	return 0;
 }
 
@@ -280,8 +307,8 @@ static __always_inline int hr_rc_reg(struct hr_sq *sq,
 	hr_put(wqe, HR_REG_REMOTE_ATOMIC,
 	       !!(wr->access & IB_ACCESS_REMOTE_ATOMIC));
 
-	slot->sge[0] = wqe->sge[0];
-	slot->sge[1] = wqe->sge[1];
+	hr_store_quad(slot, wqe, 8);
+	hr_store_quad(slot, wqe, 12);
 	return 0;
 }
 
@@ -290,9 +317,6 @@ static __always_inline int hr_build_rc(struct hr_sq *sq,
 				       struct hr_wqe *wqe, struct hr_wqe *slot)
 {
 	const struct ib_rdma_wr *rdma = rdma_wr(wr);
-
-	/* Erratum: only the strong-order bit makes a fence wait for reads. */
-	hr_put(wqe, HR_RC_STRONG_ORDER, !!(wr->send_flags & IB_SEND_FENCE));
 
 	switch (wr->opcode) {
 	case IB_WR_SEND:
@@ -372,7 +396,7 @@ hr_ud_data(struct hr_sq *sq, const struct ib_send_wr *wr, struct hr_wqe *wqe)
 	int len;
 
 	if (likely(!(wr->send_flags & IB_SEND_INLINE)))
-		return hr_put_sges(sq, wr, wqe, NULL, 0);
+		return hr_put_sges(sq, wr, wqe, NULL, false);
 
 	len = hr_inline_len(sq, wr);
 	if (len < 0)
@@ -426,21 +450,41 @@ static __always_inline int hr_build_ud(struct hr_sq *sq,
 		sq->sl_fixed = true;
 	}
 
-	wqe->sge[0] = av->wqe.sge[0];
-	wqe->sge[1] = av->wqe.sge[1];
-	hr_put(wqe, HR_UD_UDP_SPORT, hr_get(&av->wqe, HR_UD_UDP_SPORT));
+	/* Two of the address's words have room for what varies. */
+	wqe->w[5] |= av->wqe.w[5];
+	wqe->w[9] = av->wqe.w[9];
 	hr_put(wqe, HR_UD_SL, sq->sl);
 	hr_put(wqe, HR_UD_PD, sq->pdn);
 	hr_put(wqe, HR_UD_DQPN, ud->remote_qpn);
 	hr_put(wqe, HR_UD_QKEY,
 	       ud->remote_qkey & HR_QKEY_OWN ? sq->qkey : ud->remote_qkey);
 
-	slot->sge[0] = wqe->sge[0];
-	slot->sge[1] = wqe->sge[1];
+	slot->w[8] = av->wqe.w[8];
+	slot->w[9] = wqe->w[9];
+	slot->q[5] = av->wqe.q[5];
+	slot->sge[1] = av->wqe.sge[1];
 	return 0;
 }
 
 /* Handing over */
+
+void hr_sq_encode_flags(struct hr_sq *sq, bool signal_all)
+{
+	u32 asked;
+
+	sq->forced_flags = signal_all ? IB_SEND_SIGNALED : 0;
+	for (asked = 0; asked <= HR_SQ_FLAGS; asked++) {
+		u32 flags = asked | sq->forced_flags;
+		struct hr_wqe wqe = {};
+
+		hr_put(&wqe, HR_WQE_SIGNALED, !!(flags & IB_SEND_SIGNALED));
+		hr_put(&wqe, HR_WQE_SOLICITED, !!(flags & IB_SEND_SOLICITED));
+		/* Erratum: only strong order makes a fence wait for reads. */
+		hr_put(&wqe, HR_RC_STRONG_ORDER,
+		       flags & IB_SEND_FENCE && !sq->ud);
+		sq->flag_words[asked] = wqe.w[0];
+	}
+}
 
 /* Traces the extended entries from @start to the ring's head, if there are any. */
 static noinline void hr_trace_ext(struct hr_sq *sq, const struct hr_wqe *slot,
@@ -466,18 +510,15 @@ static noinline void hr_trace_ext(struct hr_sq *sq, const struct hr_wqe *slot,
 static __always_inline void hr_publish(struct hr_sq *sq,
 				       const struct ib_send_wr *wr,
 				       const struct hr_wqe *wqe,
-				       struct hr_wqe *slot, u32 seq, u32 ext)
+				       struct hr_wqe *slot, u32 seq, u32 idx,
+				       u32 ext)
 {
 	struct hr_wq *wq = &sq->wq;
-	u32 idx = seq & wq->ring.mask;
 
 	slot->w[1] = wqe->w[1];
 	slot->w[2] = wqe->w[2];
 	slot->w[3] = wqe->w[3];
-	slot->w[4] = wqe->w[4];
-	slot->w[5] = wqe->w[5];
-	slot->w[6] = wqe->w[6];
-	slot->w[7] = wqe->w[7];
+	hr_store_quad(slot, wqe, 4);
 	wq->ids[idx] = wr->wr_id;
 
 	trace_hns_sq_wqe(&wq->id, seq, idx, wr->wr_id,
@@ -497,7 +538,7 @@ hr_post_one(struct hr_sq *sq, const struct ib_send_wr *wr, bool ud, bool direct)
 {
 	struct hr_wq *wq = &sq->wq;
 	u32 seq = wq->head, ext = sq->ext_head;
-	u32 flags = wr->send_flags | sq->forced_flags;
+	u32 idx = seq & wq->ring.mask;
 	struct hr_wqe wqe = {}, *slot;
 	int err;
 
@@ -508,11 +549,10 @@ hr_post_one(struct hr_sq *sq, const struct ib_send_wr *wr, bool ud, bool direct)
 		return hr_refuse_send(sq, wr, HR_REFUSE_NUM_SGE,
 				      (u32)wr->num_sge, wq->max_sge);
 
+	wqe.w[0] = sq->flag_words[wr->send_flags & HR_SQ_FLAGS];
 	hr_put(&wqe, HR_WQE_OWNER, hr_ring_owner(&wq->ring, seq));
-	hr_put(&wqe, HR_WQE_SIGNALED, !!(flags & IB_SEND_SIGNALED));
-	hr_put(&wqe, HR_WQE_SOLICITED, !!(flags & IB_SEND_SOLICITED));
 
-	slot = hr_ring_at(&wq->ring, seq & wq->ring.mask);
+	slot = hr_ring_at(&wq->ring, idx);
 	err = ud ? hr_build_ud(sq, wr, &wqe, slot) :
 		   hr_build_rc(sq, wr, &wqe, slot);
 	if (unlikely(err))
@@ -526,7 +566,7 @@ hr_post_one(struct hr_sq *sq, const struct ib_send_wr *wr, bool ud, bool direct)
 		       sq->sl >> HR_FIELD_WIDTH(HR_WQE_DIRECT_SL_LO));
 	}
 
-	hr_publish(sq, wr, &wqe, slot, seq, ext);
+	hr_publish(sq, wr, &wqe, slot, seq, idx, ext);
 	return 0;
 }
 
@@ -571,6 +611,18 @@ static __always_inline int hr_post_chain(struct hr_sq *sq,
 	return 0;
 }
 
+static __always_inline int hr_post_rc(struct hr_sq *sq,
+				      const struct ib_send_wr **wr, bool direct)
+{
+	return hr_post_chain(sq, wr, false, direct);
+}
+
+static __always_inline int hr_post_ud(struct hr_sq *sq,
+				      const struct ib_send_wr **wr, bool direct)
+{
+	return hr_post_chain(sq, wr, true, direct);
+}
+
 int hr_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 		 const struct ib_send_wr **bad_wr)
 {
@@ -590,9 +642,9 @@ int hr_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 	if (unlikely(sq->wq.state < HR_WQ_OPEN))
 		err = hr_refuse_closed(&sq->wq, wr->wr_id, wr->opcode);
 	else if (sq->ud)
-		err = hr_post_chain(sq, &wr, true, direct);
+		err = hr_post_ud(sq, &wr, direct);
 	else
-		err = hr_post_chain(sq, &wr, false, direct);
+		err = hr_post_rc(sq, &wr, direct);
 
 	if (likely(wr != first)) {
 		if (likely(sq->wq.state == HR_WQ_OPEN))

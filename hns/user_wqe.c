@@ -148,7 +148,7 @@ static void hr_trace_one(struct hr_qp *qp, const struct hr_wq *wq,
 	};
 	struct hr_trace_user_wqe u = {
 		.wqe = copy->words,
-		.wqe_words = BIT(wq->ring.shift) / sizeof(__le32),
+		.wqe_words = wq->ring.stride / sizeof(__le32),
 		.sge = copy->ext,
 		.idx = seq & wq->ring.mask,
 		.seq = seq,
@@ -157,7 +157,7 @@ static void hr_trace_one(struct hr_qp *qp, const struct hr_wq *wq,
 
 	/* A slot that is all zeros has never been posted. */
 	if (hr_user_read(&ring, copy->words, seq, 1) ||
-	    !memchr_inv(copy->words, 0, BIT(wq->ring.shift)))
+	    !memchr_inv(copy->words, 0, wq->ring.stride))
 		return;
 
 	if (send)

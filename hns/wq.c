@@ -24,6 +24,7 @@ static void hr_ring_size(struct hr_ring *ring, u32 depth, u32 shift)
 {
 	ring->depth = depth;
 	ring->mask = depth - 1;
+	ring->stride = BIT(shift);
 	ring->shift = shift;
 }
 

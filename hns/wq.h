@@ -30,7 +30,8 @@ struct hr_ring {
 	u32 offset; /* of entry 0, in the first of @pages */
 	u32 depth; /* a power of two, or 0 if there is no ring */
 	u32 mask;
-	u32 shift; /* log2 of an entry's bytes */
+	u32 stride; /* an entry's bytes */
+	u32 shift; /* log2 of that */
 };
 
 static inline size_t hr_ring_bytes(const struct hr_ring *ring)
@@ -40,7 +41,7 @@ static inline size_t hr_ring_bytes(const struct hr_ring *ring)
 
 static __always_inline void *hr_ring_at(const struct hr_ring *ring, u32 slot)
 {
-	u32 offset = ring->offset + (slot << ring->shift);
+	u32 offset = ring->offset + slot * ring->stride;
 
 	return ring->pages[offset >> PAGE_SHIFT].cpu + offset_in_page(offset);
 }
@@ -82,6 +83,8 @@ struct hr_wq {
 	u32 known_head; /* @tail may reach this without a look at @head */
 };
 
+#define HR_SQ_FLAGS (IB_SEND_FENCE | IB_SEND_SIGNALED | IB_SEND_SOLICITED)
+
 struct hr_sq {
 	struct hr_wq wq;
 	/* SGEs and inline data that do not fit their WQE. */
@@ -94,6 +97,8 @@ struct hr_sq {
 	bool sl_fixed; /* UD: its first send has chosen @sl */
 	bool ud, direct, owner_mode, fast_reg;
 	u8 forced_flags; /* send flags that every request gets */
+	/* A WQE's first word, for each combination of HR_SQ_FLAGS. */
+	__le32 flag_words[HR_SQ_FLAGS + 1];
 	void __iomem *doorbell;
 };
 
@@ -213,6 +218,8 @@ void hr_cq_ring_cleanup(struct hr_cq_ring *cq);
 
 void hr_ring_place(struct hr_ring *ring, const struct hr_buf *buf,
 		   size_t offset);
+
+void hr_sq_encode_flags(struct hr_sq *sq, bool signal_all);
 
 /* The verbs. The core's own drain needs nothing more, even during a reset. */
 int hr_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
