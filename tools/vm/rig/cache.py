@@ -7,8 +7,10 @@ number of checkouts can share a cache while guests run from it.
 
 import fcntl
 import hashlib
+import os
 import shlex
 import shutil
+import signal
 import subprocess
 import time
 from contextlib import contextmanager
@@ -23,7 +25,7 @@ def digest(*parts: object) -> str:
 
 
 @contextmanager
-def locked(path: Path, what: str) -> Iterator[None]:
+def locked(path: Path, what: str) -> Iterator[int]:
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("w") as lock:
         try:
@@ -31,27 +33,31 @@ def locked(path: Path, what: str) -> Iterator[None]:
         except BlockingIOError:
             say(f"waiting for another process to finish {what}")
             fcntl.flock(lock, fcntl.LOCK_EX)
-        yield
+        yield lock.fileno()
 
 
 class Work:
     """A step in progress: the folder that it fills, and its log."""
 
-    def __init__(self, what: str, folder: Path, log: Path):
+    def __init__(self, what: str, folder: Path, log: Path, lock: int):
         self.what = what
         self.folder = folder
         self.log = log
+        self.lock = lock
 
     def run(self, command: Sequence[Word], cwd: Path | None = None) -> None:
         with self.log.open("a") as log:
             print("+", shlex.join(map(str, command)), file=log, flush=True)
+            # The command holds the lock too, in case a part of it outlives a killed rig.
             child = subprocess.Popen([*TIED, *command], cwd=cwd, stdin=subprocess.DEVNULL,
-                                     stdout=log, stderr=log)
+                                     stdout=log, stderr=log, pass_fds=[self.lock],
+                                     process_group=0)
         try:
             status = self._watch(child)
         finally:
-            child.terminate()
-            child.wait()
+            if child.poll() is None:
+                os.killpg(child.pid, signal.SIGTERM)
+                child.wait()
         if status:
             raise RigError("\n  ".join([f"cannot set up {self.what}:", *self._tail(8),
                                         f"the whole log: {self.log}"]))
@@ -76,10 +82,10 @@ def step(name: str, what: str, recipe: object, build: Callable[[Work], None],
     done = CACHE / f"{name}-{digest(recipe)}"
     if done.exists():
         return done
-    with locked(CACHE / "locks" / done.name, what):
+    with locked(CACHE / "locks" / done.name, what) as lock:
         if done.exists():
             return done
-        work = Work(what, Path(f"{done}.part"), CACHE / "logs" / f"{done.name}.log")
+        work = Work(what, Path(f"{done}.part"), CACHE / "logs" / f"{done.name}.log", lock)
         if work.folder.exists() and not resume:
             shutil.rmtree(work.folder)
         work.folder.mkdir(exist_ok=True)

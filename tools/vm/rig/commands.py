@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Callable
 
 from . import host, kbuild as building, modules, qemu, rootfs, toolchain
-from .base import CACHE, TOP, RigError
+from .base import CACHE, TOP, RigError, package_list
 from .kernel import GUESTS, KERNELS, Kernel
 
 Command = Callable[[list[str]], int]
@@ -25,17 +25,23 @@ def _in_toolchain(words: list[str]) -> int:
         raise RigError(f"{here} would hide the toolchain's own; run this from another folder")
     command = toolchain.sandbox(words, here, read={str(CACHE): CACHE},
                                 write={str(TOP): TOP, str(here): here})
-    os.execvp(command[0], command)
+    os.execvp(command[0], tuple(command))
 
 
 def setup(words: list[str]) -> int:
     """Install the host's packages, and fill the cache for these kernels (default: all)."""
     parser = _parser(setup)
     parser.add_argument("kernels", nargs="*", metavar="KERNEL", help=", ".join(KERNELS))
-    names = parser.parse_args(words).kernels
+    parser.add_argument("--host", action="append", default=[], metavar="LIST",
+                        help="also install packages/host.d/LIST (with no KERNEL: all lists)")
+    args = parser.parse_args(words)
+    names = args.kernels
     for name in set(names) - set(KERNELS):
         parser.error(f"no kernel '{name}'; there are {', '.join(KERNELS)}")
-    host.install("rig" if names else "*")
+    for name in args.host:
+        if not package_list(f"host.d/{name}"):
+            parser.error(f"packages/host.d has no list '{name}'")
+    host.install(*(["rig", *args.host] if names else ["*"]))
     toolchain.root()
     toolchain.sparse()
     qemu.fetch()

@@ -3,7 +3,8 @@
 
 On the "control" port, init says "ready", waits for "go", runs the command,
 says "status N", waits for "end", checks for leaks, says "done", and
-powers off at "off". It may say "failed WHY" instead of "ready".
+powers off at "off". It may say "failed WHY" instead of "ready". Told "describe"
+instead of "end", it logs what its processes wait for.
 """
 
 import re

@@ -15,11 +15,12 @@ def _output(*command: str) -> str:
     return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False).stdout
 
 
-def install(pattern: str) -> None:
+def install(*patterns: str) -> None:
     """Install what the matching files in packages/host.d name, if it is missing."""
     states = _output("dpkg-query", "-Wf", "${db:Status-Status} ${Package}\n")
     have = set(re.findall(r"^installed (.*)", states, re.M))
-    missing = [name for name in package_list(f"host.d/{pattern}") if name not in have]
+    wanted = package_list(*(f"host.d/{pattern}" for pattern in patterns))
+    missing = [name for name in wanted if name not in have]
     if not missing:
         return
     advice = f"as root, run: apt-get install --no-install-recommends {' '.join(missing)}"

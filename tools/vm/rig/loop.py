@@ -46,7 +46,7 @@ class Loop:
         """Start a process, which takes over fds."""
         _, output = self.channel(sink)
         child = subprocess.Popen([*TIED, *words], stdin=subprocess.DEVNULL, stdout=output,
-                                 stderr=output, pass_fds=fds, start_new_session=True)
+                                 stderr=output, pass_fds=fds, process_group=0)
         self.children.append(child)
         for fd in (output, *fds):
             socket.close(fd)

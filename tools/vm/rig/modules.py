@@ -11,8 +11,9 @@ from .base import Word
 from .cache import Work, step
 from .kernel import Kernel
 
-# What the initramfs needs to mount the root.
-BOOT = ("virtio_pci", "virtio_blk", "virtio_console", "erofs", "overlay", "9pnet_virtio", "9p")
+# What the initramfs needs to mount the root. Older kernels' erofs asks for crc32c only by alias.
+BOOT = ("virtio_pci", "virtio_blk", "virtio_console", "crc32c_generic", "erofs", "overlay",
+        "9pnet_virtio", "9p")
 WANTED = re.compile(r"""kernel/(
     crypto/ | lib/ | arch/ | fs/(configfs|ext4)/ | net/(8021q|bridge|sched|sunrpc|rds|smc)/
     | drivers/(nvme | infiniband/(core|ulp|sw|hw/hns))/ | drivers/block/(brd|loop|null_blk)
@@ -32,7 +33,7 @@ def _copy(name: str, files: dict[str, Path], old: Path, new: Path, order: list[P
     if target in order:
         return
     data = lzma.decompress(path.read_bytes()) if path.suffix == ".xz" else path.read_bytes()
-    for needs in re.findall(rb"(?:\0depends=|\0softdep=pre: )([-\w, ]*)\0", data):
+    for needs in re.findall(rb"\0depends=([-\w,]*)\0", data):
         for need in re.findall(r"[-\w]+", needs.decode()):
             _copy(_name(need), files, old, new, order)
     target.parent.mkdir(parents=True, exist_ok=True)

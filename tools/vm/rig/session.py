@@ -17,8 +17,8 @@ from .qemu import CommandLine
 from .verdict import excerpt
 
 BOOT_SECONDS = 600
-SHUTDOWN_SECONDS = 600
-# How long a command may outlive the failure of the other guest's.
+SHUTDOWN_SECONDS = 300
+# For a command once the other guest's has failed, and for a hung guest to describe itself.
 GRACE_SECONDS = 10
 
 
@@ -63,8 +63,7 @@ class Session:
             return done()
 
         if not self.loop.wait(healthy_and_done, time.monotonic() + seconds, tick):
-            raise TimeOut(f"timed out after {seconds} s, waiting for {what}"
-                          + "".join(one.last_words() for one in self.guests))
+            raise TimeOut(f"timed out after {seconds} s, waiting for {what}")
 
     def _wait_for_socket(self, path: Path) -> None:
         self._wait(lambda: _listening(path), BOOT_SECONDS, f"a listener on {path}", tick=0.01)
@@ -75,7 +74,7 @@ class Session:
         if device == 0 and len(plan.specs) > 1:
             args += ["--wire-connect" if self.guests else "--wire-listen", self.wire]
         if device == 0 and not self.guests:
-            args += [*(["--pcap", plan.pcap] if plan.pcap else []), *plan.model_args]
+            args += [*(["--pcap", str(plan.pcap)] if plan.pcap else []), *plan.model_args]
         started = Model(self.loop, f"{spec.name}-model{device}", self.scratch, self.logs, args,
                         plan.allowed)
         self.models.append(started)
@@ -119,16 +118,25 @@ class Session:
 
         for one in reversed(self.guests):
             one.tell("go")
-        self._wait(lambda: all_ended() or any(one.status for one in self.guests),
-                   self.plan.timeout, "the command")
-        failed = [one for one in self.guests if one.status]
+        try:
+            self._wait(lambda: all_ended() or any(one.status for one in self.guests),
+                       self.plan.timeout, "the command")
+        except TimeOut:
+            self._describe_hang()
+            raise
+        status = next((one.status for one in self.guests if one.status), 0)
         self.loop.wait(all_ended, time.monotonic() + GRACE_SECONDS)
-        if all_ended():
-            self._shut_down()
         for one in self.guests[1:]:
             if one.status:
                 say(f"the peer's command ended with status {one.status}")
-        return next((one.status for one in [*failed, *self.guests] if one.status), 0)
+        self._shut_down()
+        return status
+
+    def _describe_hang(self) -> None:
+        for one in self.guests:
+            one.tell("describe")
+        self.loop.wait(lambda: all(one.done for one in self.guests),
+                       time.monotonic() + GRACE_SECONDS)
 
     def _shut_down(self) -> None:
         for one in self.guests:
@@ -144,9 +152,12 @@ class Session:
 
     def _report(self) -> bool:
         """Say what the logs hold against the run, and return whether there was anything."""
-        problems = [one.findings.summary() + excerpt(one.findings.log, one.findings.lines[0])
+        problems = [f"from the {one.name}'s log:{excerpt(one.findings.log, one.findings.lines[0])}"
                     for one in self.guests if one.findings.lines]
-        problems += [each.findings.summary() for each in self.models if each.findings.lines]
+        for one in self.guests:
+            problems += one.findings.summary()
+        for each in self.models:
+            problems += each.findings.summary()
         for problem in problems:
             say(problem)
         return bool(problems)
@@ -155,6 +166,8 @@ class Session:
         try:
             self._boot()
             status = self._run_commands()
+        except TimeOut as error:
+            raise TimeOut(str(error) + "".join(one.last_words() for one in self.guests)) from None
         finally:
             for one in self.guests:
                 one.process.kill()

@@ -11,12 +11,13 @@ KERNEL_REPORT = re.compile(
     r"|waiting for \S+ to become free|Out of memory")
 COMPLAINT = re.compile(r"^hns-model: complaint:")
 EXCERPT_LINES = 50
+SUMMARY_LINES = 10
 
 
 def excerpt(log: Path, first: str | None = None) -> str:
-    """Return a log's lines from first on, or its last ones."""
+    """Return a log's lines from just before first, or its last ones."""
     lines = log.read_text(errors="replace").splitlines() if log.exists() else []
-    start = lines.index(first) if first in lines else max(0, len(lines) - EXCERPT_LINES // 2)
+    start = max(0, lines.index(first) - 4 if first in lines else len(lines) - EXCERPT_LINES // 2)
     return "".join(f"\n  | {line}" for line in lines[start:start + EXCERPT_LINES])
 
 
@@ -35,6 +36,8 @@ class Findings:
         if self.pattern.search(line) and not any(ok.search(line) for ok in self.allowed):
             self.lines.append(line)
 
-    def summary(self) -> str:
-        more = f" (and {len(self.lines) - 1} more)" if self.lines[1:] else ""
-        return f"{self.what}: {self.lines[0]}{more}"
+    def summary(self) -> list[str]:
+        lines = [f"{self.what}: {line}" for line in self.lines[:SUMMARY_LINES]]
+        if more := len(self.lines[SUMMARY_LINES:]):
+            lines.append(f"and {more} more")
+        return lines
