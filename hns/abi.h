@@ -13,12 +13,12 @@
 #include <rdma/hns-abi.h>
 #include <rdma/ib_verbs.h>
 
-#define HR_ABI_VERSION		1
+#define HR_ABI_VERSION 1
 
 /* Features of a context: asked for and granted with the same bits. */
-#define HR_ABI_CTX_EXT_SGE	BIT(0) /* inline data may fill extended SGEs */
-#define HR_ABI_CTX_RQ_INLINE	BIT(1)
-#define HR_ABI_CTX_CQE_INLINE	BIT(2)
+#define HR_ABI_CTX_EXT_SGE BIT(0) /* inline data may fill extended SGEs */
+#define HR_ABI_CTX_RQ_INLINE BIT(1)
+#define HR_ABI_CTX_CQE_INLINE BIT(2)
 
 struct hr_abi_ctx_req {
 	__u32 features;
@@ -41,8 +41,8 @@ struct hr_abi_pd_resp {
 };
 
 /* How the NIC picks a priority. */
-#define HR_ABI_PRIO_BY_SL	0
-#define HR_ABI_PRIO_BY_DSCP	1
+#define HR_ABI_PRIO_BY_SL 0
+#define HR_ABI_PRIO_BY_DSCP 1
 
 struct hr_abi_ah_resp {
 	__u8 dmac[6];
@@ -50,7 +50,7 @@ struct hr_abi_ah_resp {
 	__u8 prio_mode;
 };
 
-#define HR_ABI_CQ_RECORD	BIT(0)
+#define HR_ABI_CQ_RECORD BIT(0)
 
 struct hr_abi_cq_req {
 	__aligned_u64 ring;
@@ -64,7 +64,7 @@ struct hr_abi_cq_resp {
 	__aligned_u64 flags;
 };
 
-#define HR_ABI_SRQ_RECORD	BIT(0)
+#define HR_ABI_SRQ_RECORD BIT(0)
 
 struct hr_abi_srq_req {
 	__aligned_u64 wqes;
@@ -79,7 +79,7 @@ struct hr_abi_srq_resp {
 	__u32 flags;
 };
 
-#define HR_ABI_QP_HAS_CONG	BIT(0)
+#define HR_ABI_QP_HAS_CONG BIT(0)
 
 struct hr_abi_qp_req {
 	__aligned_u64 rings;
@@ -94,10 +94,10 @@ struct hr_abi_qp_req {
 	__aligned_u64 cong; /* enum hr_cong */
 };
 
-#define HR_ABI_QP_RQ_RECORD	BIT(0)
-#define HR_ABI_QP_SQ_RECORD	BIT(1)
-#define HR_ABI_QP_OWNER_MODE	BIT(2)
-#define HR_ABI_QP_DIRECT_WQE	BIT(5)
+#define HR_ABI_QP_RQ_RECORD BIT(0)
+#define HR_ABI_QP_SQ_RECORD BIT(1)
+#define HR_ABI_QP_OWNER_MODE BIT(2)
+#define HR_ABI_QP_DIRECT_WQE BIT(5)
 
 struct hr_abi_qp_resp {
 	__aligned_u64 flags;
@@ -139,7 +139,7 @@ static inline int hr_abi_write(struct ib_udata *udata, const void *resp,
 	return 0;
 }
 
-#define HR_ABI_SAME(ours, member, theirs, their_member)        \
+#define HR_ABI_SAME(ours, member, theirs, their_member)            \
 	static_assert(offsetofend(struct hr_abi_##ours, member) == \
 		      offsetofend(struct hns_roce_ib_##theirs, their_member))
 

@@ -42,7 +42,8 @@ int hr_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,
 
 	memcpy(resp.dmac, attr->roce.dmac, sizeof(resp.dmac));
 	resp.priority = route.sl;
-	resp.prio_mode = route.by_dscp ? HR_ABI_PRIO_BY_DSCP : HR_ABI_PRIO_BY_SL;
+	resp.prio_mode = route.by_dscp ? HR_ABI_PRIO_BY_DSCP :
+					 HR_ABI_PRIO_BY_SL;
 	return hr_abi_write(udata, &resp, sizeof(resp));
 }
 

@@ -12,11 +12,11 @@
 #include <rdma/uverbs_ioctl.h>
 
 /* The block iterator has moved, in stable kernels too. */
-#if __has_include(<rdma/iter.h>)
+#if __has_include("rdma/iter.h")
 #include <rdma/iter.h>
 #endif
 
-#if __has_include(<linux/unaligned.h>)
+#if __has_include("linux/unaligned.h")
 #include <linux/unaligned.h>
 #else
 #include <asm/unaligned.h>
@@ -26,12 +26,12 @@
 #define ib_umem_get_va ib_umem_get
 #endif
 
-/* The last parameter of create_cq. */
+/* The structure that tells create_cq who calls it. */
 #if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 11, 0)
-#define HR_CQ_CALLER struct uverbs_attr_bundle
+#define HR_CQ_CALLER uverbs_attr_bundle
 #define hr_cq_udata(caller) ((caller) ? &(caller)->driver_udata : NULL)
 #else
-#define HR_CQ_CALLER struct ib_udata
+#define HR_CQ_CALLER ib_udata
 #define hr_cq_udata(caller) (caller)
 #endif
 

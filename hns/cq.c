@@ -112,7 +112,7 @@ static int hr_cq_respond(const struct hr_cq *cq, struct ib_udata *udata)
 }
 
 int hr_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
-		 HR_CQ_CALLER *caller)
+		 struct HR_CQ_CALLER *caller)
 {
 	struct hr_dev *hdev = to_hr_dev(ibcq->device);
 	struct ib_udata *udata = hr_cq_udata(caller);

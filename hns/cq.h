@@ -24,7 +24,7 @@ static inline struct hr_cq *to_hr_cq(struct ib_cq *ibcq)
 }
 
 int hr_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
-		 HR_CQ_CALLER *caller);
+		 struct HR_CQ_CALLER *caller);
 int hr_modify_cq(struct ib_cq *ibcq, u16 count, u16 period);
 int hr_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata);
 

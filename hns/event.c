@@ -42,7 +42,8 @@ void hr_event_completion(struct hr_dev *hdev, u32 cqn)
 static bool hr_tell_qp(struct hr_dev *hdev, u32 qpn, struct ib_event *event,
 		       bool error)
 {
-	struct hr_qp *qp = hr_hold(&hdev->qps, qpn, offsetof(struct hr_qp, ref));
+	struct hr_qp *qp =
+		hr_hold(&hdev->qps, qpn, offsetof(struct hr_qp, ref));
 	bool kernel;
 
 	if (!qp)

@@ -176,7 +176,8 @@ static unsigned int hr_loop_reap(struct hr_dev *hdev, struct hr_hip08 *hip08)
  */
 void hr_hip08_settle_writes(struct hr_dev *hdev)
 {
-	static const struct ib_rdma_wr write = { .wr.opcode = IB_WR_RDMA_WRITE };
+	static const struct ib_rdma_wr write = { .wr.opcode =
+							 IB_WR_RDMA_WRITE };
 	struct hr_hip08 *hip08 = hdev->verbs->hip08;
 	const struct ib_send_wr *bad;
 	unsigned int i, left;

@@ -15,8 +15,8 @@ void hr_ids_init(struct hr_ids *ids, const struct hr_range *range, u32 banks,
 		struct hr_id_bank *bank = &ids->bank[i];
 
 		ida_init(&bank->ida);
-		bank->first = range->reserved / banks +
-			      (i < range->reserved % banks);
+		bank->first =
+			range->reserved / banks + (i < range->reserved % banks);
 		bank->next = bank->first;
 		bank->used = bank->first;
 	}

@@ -13,8 +13,8 @@
 
 #include "caps.h"
 
-#define HR_IDS_MAX_BANKS	8
-#define HR_IDS_ANY_BANK		GENMASK(HR_IDS_MAX_BANKS - 1, 0)
+#define HR_IDS_MAX_BANKS 8
+#define HR_IDS_ANY_BANK GENMASK(HR_IDS_MAX_BANKS - 1, 0)
 
 struct hr_id_bank {
 	struct ida ida; /* of the bits above the bank's */

@@ -45,7 +45,8 @@ static inline struct hr_mr *to_hr_mr(struct ib_mr *ibmr)
 
 struct ib_mr *hr_get_dma_mr(struct ib_pd *pd, int access);
 struct ib_mr *hr_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova,
-			     int access, HR_REG_MR_TAIL(struct ib_udata *udata));
+			     int access,
+			     HR_REG_MR_TAIL(struct ib_udata *udata));
 struct ib_mr *hr_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start,
 			       u64 length, u64 iova, int access,
 			       struct ib_pd *pd, struct ib_udata *udata);

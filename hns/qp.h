@@ -24,7 +24,11 @@ enum hr_cong {
 };
 
 /* The regions of hr_qp.mtr */
-enum { HR_QP_SQ, HR_QP_SGE, HR_QP_RQ };
+enum {
+	HR_QP_SQ,
+	HR_QP_SGE,
+	HR_QP_RQ
+};
 
 /* What the consumer has set since the queue pair was last in RESET. */
 struct hr_qp_settings {
@@ -94,7 +98,8 @@ int hr_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 void hr_qp_to_error(struct hr_qp *qp);
 void hr_qp_retire(struct hr_qp *qp);
 void hr_qp_trace(const struct hr_qp *qp, enum ib_qp_state old_state,
-		 enum ib_qp_state new_state, enum hr_trace_cause cause, int err);
+		 enum ib_qp_state new_state, enum hr_trace_cause cause,
+		 int err);
 
 /* qp_query.c */
 int hr_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,

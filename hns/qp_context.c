@@ -26,11 +26,11 @@ struct hr_qpc_edit {
 	struct hr_qpc keep;
 };
 
-#define hr_edit(edit, field, val)                   \
-	do {                                        \
-		struct hr_qpc_edit *__e = (edit);   \
-		hr_put(&__e->value, field, val);    \
-		hr_clear(&__e->keep, field);        \
+#define hr_edit(edit, field, val)                 \
+	do {                                      \
+		struct hr_qpc_edit *__e = (edit); \
+		hr_put(&__e->value, field, val);  \
+		hr_clear(&__e->keep, field);      \
 	} while (0)
 
 #define hr_edit_bytes(edit, field, src)                \
@@ -115,7 +115,7 @@ static void hr_edit_memory(struct hr_qpc_edit *e, struct hr_dev *hdev,
 }
 
 /*
- * Erratum: an acknowledgement must be asked for no more often than once a
+ * Erratum: an acknowledgment must be asked for no more often than once a
  * burst, and exactly that often under LDCP and HC3. Asking too seldom makes
  * long messages time out; the firmware says how seldom is safe.
  */

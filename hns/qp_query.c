@@ -58,7 +58,8 @@ static void hr_decode_context(const struct hr_qp *qp, const struct hr_qpc *qpc,
 	attr->rnr_retry = hr_get(qpc, HR_QPC_RNR_RETRY_LIMIT);
 	attr->timeout = hr_get(qpc, HR_QPC_ACK_TIMEOUT);
 	if (hr_is_hip08(to_hr_dev(qp->ibqp.device)))
-		attr->timeout -= min_t(u8, attr->timeout, HR_HIP08_TIMEOUT_BIAS);
+		attr->timeout -=
+			min_t(u8, attr->timeout, HR_HIP08_TIMEOUT_BIAS);
 
 	if (hr_qp_is_ud(qp))
 		attr->qkey = hr_get(qpc, HR_QPC_QKEY);
@@ -75,12 +76,12 @@ static int hr_qp_query_device(struct hr_qp *qp, struct ib_qp_attr *attr)
 	attr->ah_attr.type = RDMA_AH_ATTR_TYPE_ROCE;
 
 	err = hr_qp_read_context(qp, &qpc);
-	if (err == -ENODEV)
-		attr->qp_state = IB_QPS_ERR;
-	else if (err)
-		return err;
-	else
+	if (!err)
 		hr_decode_context(qp, &qpc, attr);
+	else if (err == -ENODEV)
+		attr->qp_state = IB_QPS_ERR;
+	else
+		return err;
 
 	/* Having reported a failure, act as a failed queue pair from now on. */
 	if (attr->qp_state == IB_QPS_ERR && qp->state != IB_QPS_ERR)

@@ -106,9 +106,10 @@ static int hr_put_context(struct sk_buff *msg, struct ib_device *ibdev,
 		struct hr_srqc srqc;
 		struct hr_mpt mpt;
 	} ctx;
+	int err;
 
-	return hr_mbox_query(to_hr_dev(ibdev), query, number, &ctx, sizeof(ctx)) ?:
-	       nla_put(msg, RDMA_NLDEV_ATTR_RES_RAW, sizeof(ctx), &ctx);
+	err = hr_mbox_query(to_hr_dev(ibdev), query, number, &ctx, sizeof(ctx));
+	return err ?: nla_put(msg, RDMA_NLDEV_ATTR_RES_RAW, sizeof(ctx), &ctx);
 }
 
 static int hr_fill_raw_cq(struct sk_buff *msg, struct ib_cq *ibcq)

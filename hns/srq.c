@@ -101,14 +101,18 @@ static int hr_srq_open(struct hr_dev *hdev, struct hr_srq *srq,
 		.srqn = srq->srqn,
 		.flags = srq->db.record ? HR_ABI_SRQ_RECORD : 0,
 	};
+	int err;
 
 	if (!udata)
 		return hr_srq_ring_init(&srq->ring, hdev, srq->srqn,
 					&srq->wqes.buf, &srq->index.buf,
 					srq->db.record);
 
-	return hr_abi_write(udata, &resp, sizeof(resp)) ?:
-	       hr_srq_ring_init(&srq->ring, hdev, srq->srqn, NULL, NULL, NULL);
+	err = hr_abi_write(udata, &resp, sizeof(resp));
+	if (err)
+		return err;
+
+	return hr_srq_ring_init(&srq->ring, hdev, srq->srqn, NULL, NULL, NULL);
 }
 
 int hr_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,

@@ -63,7 +63,8 @@ static int hr_get_stats(struct ib_device *ibdev, struct rdma_hw_stats *stats,
 		const struct hr_cmd *cmd = &cmds[i / HR_COUNTERS_PER_CMD];
 
 		/* Firmware with fewer counters ends the chain early. */
-		if (cmd != last && !(le16_to_cpu(cmd->flags) & HR_CMD_FLAG_NEXT))
+		if (cmd != last &&
+		    !(le16_to_cpu(cmd->flags) & HR_CMD_FLAG_NEXT))
 			break;
 		stats->value[i] = hr_counter(cmd, i % HR_COUNTERS_PER_CMD);
 	}

@@ -35,9 +35,8 @@ static struct hr_mapping *to_hr_mapping(struct rdma_user_mmap_entry *entry)
 	return container_of(entry, struct hr_mapping, entry);
 }
 
-static struct rdma_user_mmap_entry *hr_offer(struct hr_uctx *uctx,
-					     phys_addr_t addr, size_t size,
-					     u32 qpn)
+static struct rdma_user_mmap_entry *
+hr_offer(struct hr_uctx *uctx, phys_addr_t addr, size_t size, u32 qpn)
 {
 	/* libhns maps the shared page at offset 0 without being told. */
 	u32 first = qpn ? 1 : 0, last = qpn ? U32_MAX : 0;

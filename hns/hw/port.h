@@ -14,28 +14,28 @@ enum hr_gid_type {
 };
 
 /* HIP08 has a table of GIDs, and one MAC for them all. */
-#define HR_SGID_INDEX		HR_CMD_FIELD(  7,   0)
-#define HR_SGID_GID		HR_CMD_FIELD(159,  32) /* bytes */
+#define HR_SGID_INDEX		HR_CMD_FIELD(7, 0)
+#define HR_SGID_GID		HR_CMD_FIELD(159, 32) /* bytes */
 #define HR_SGID_TYPE		HR_CMD_FIELD(161, 160)
 
-#define HR_SMAC_MAC		HR_CMD_FIELD( 79,  32) /* bytes */
+#define HR_SMAC_MAC		HR_CMD_FIELD(79, 32) /* bytes */
 
 /* HIP09 keeps a MAC and a VLAN with each GID. It takes two descriptors. */
-#define HR_GMV0_GID		HR_CMD_FIELD(127,   0) /* bytes */
+#define HR_GMV0_GID		HR_CMD_FIELD(127, 0) /* bytes */
 #define HR_GMV0_TYPE		HR_CMD_FIELD(129, 128)
 #define HR_GMV0_VLAN_EN		HR_CMD_FIELD(130, 130)
 #define HR_GMV0_VLAN		HR_CMD_FIELD(155, 144)
-#define HR_GMV1_MAC		HR_CMD_FIELD( 47,   0) /* bytes */
-#define HR_GMV1_INDEX		HR_CMD_FIELD( 71,  64)
+#define HR_GMV1_MAC		HR_CMD_FIELD(47, 0) /* bytes */
+#define HR_GMV1_INDEX		HR_CMD_FIELD(71, 64)
 
 #define HR_COUNTERS_PER_CMD	3
-#define HR_COUNTER0		HR_CMD_FIELD( 63,   0)
-#define HR_COUNTER1		HR_CMD_FIELD(127,  64)
+#define HR_COUNTER0		HR_CMD_FIELD(63, 0)
+#define HR_COUNTER1		HR_CMD_FIELD(127, 64)
 #define HR_COUNTER2		HR_CMD_FIELD(191, 128)
 
 /* HIP08: clearing a queue pair's congestion state */
-#define HR_SCC_CLEAR_QPN	HR_CMD_FIELD( 31,   0)
-#define HR_SCC_QUERY_DONE	HR_CMD_FIELD( 31,   0)
+#define HR_SCC_CLEAR_QPN	HR_CMD_FIELD(31, 0)
+#define HR_SCC_QUERY_DONE	HR_CMD_FIELD(31, 0)
 
 /* clang-format on */
 
