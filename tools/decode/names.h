@@ -1,0 +1,94 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The names of numbers. Those that verbs has are its own, without the prefix. */
+#ifndef HNS_DECODE_NAMES_H
+#define HNS_DECODE_NAMES_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct hns_name {
+	uint32_t value;
+	const char *name;
+};
+
+struct hns_names {
+	const struct hns_name *list;
+	unsigned int count;
+};
+
+/* NULL if the value has no name. */
+const char *hns_name(const struct hns_names *names, uint64_t value);
+
+/* The reverse, in either case. Returns false if there is no such name. */
+bool hns_value(const struct hns_names *names, const char *name,
+	       uint64_t *value);
+
+/* The kernel's verbs numbers, as the events record them. */
+enum hns_qp_type {
+	HNS_QPT_GSI = 1,
+	HNS_QPT_RC = 2,
+	HNS_QPT_UD = 4,
+	HNS_QPT_XRC_INI = 9,
+	HNS_QPT_XRC_TGT = 10,
+};
+
+enum hns_status {
+	HNS_WC_SUCCESS = 0,
+	HNS_WC_LOC_LEN_ERR = 1,
+	HNS_WC_LOC_QP_OP_ERR = 2,
+	HNS_WC_LOC_PROT_ERR = 4,
+	HNS_WC_WR_FLUSH_ERR = 5,
+	HNS_WC_MW_BIND_ERR = 6,
+	HNS_WC_BAD_RESP_ERR = 7,
+	HNS_WC_LOC_ACCESS_ERR = 8,
+	HNS_WC_REM_INV_REQ_ERR = 9,
+	HNS_WC_REM_ACCESS_ERR = 10,
+	HNS_WC_REM_OP_ERR = 11,
+	HNS_WC_RETRY_EXC_ERR = 12,
+	HNS_WC_RNR_RETRY_EXC_ERR = 13,
+	HNS_WC_REM_ABORT_ERR = 16,
+	HNS_WC_GENERAL_ERR = 21,
+};
+
+enum hns_send_flag {
+	HNS_SEND_FENCE = 0x1,
+	HNS_SEND_SIGNALED = 0x2,
+	HNS_SEND_SOLICITED = 0x4,
+	HNS_SEND_INLINE = 0x8,
+};
+
+enum hns_access_flag {
+	HNS_ACCESS_LOCAL_WRITE = 0x1,
+	HNS_ACCESS_REMOTE_WRITE = 0x2,
+	HNS_ACCESS_REMOTE_READ = 0x4,
+	HNS_ACCESS_REMOTE_ATOMIC = 0x8,
+	HNS_ACCESS_MW_BIND = 0x10,
+	HNS_ACCESS_ZERO_BASED = 0x20,
+	HNS_ACCESS_ON_DEMAND = 0x40,
+	HNS_ACCESS_HUGETLB = 0x80,
+	HNS_ACCESS_RELAXED_ORDERING = 0x100000,
+};
+
+/* Verbs */
+extern const struct hns_names hns_qp_types, hns_qp_states, hns_statuses;
+extern const struct hns_names hns_wr_opcodes, hns_send_flags, hns_access_flags;
+extern const struct hns_names hns_errnos;
+
+/* The device */
+extern const struct hns_names hns_wqe_opcodes, hns_ud_opcodes;
+extern const struct hns_names hns_cqe_statuses, hns_async_events;
+extern const struct hns_names hns_commands, hns_command_statuses;
+extern const struct hns_names hns_mbox_commands;
+
+/* The events */
+extern const struct hns_names hns_queue_types, hns_doorbells, hns_sources;
+extern const struct hns_names hns_drops, hns_refusals, hns_causes;
+extern const struct hns_names hns_mr_types, hns_mr_actions, hns_stages;
+
+#define HNS_NAME(prefix, name) { prefix##name, #name }
+#define HNS_NAMES(table, ...)                                          \
+	static const struct hns_name table##_list[] = { __VA_ARGS__ }; \
+	const struct hns_names table = { table##_list,                 \
+					 ARRAY_SIZE(table##_list) }
+
+#endif

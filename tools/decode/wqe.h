@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Work queue entries and their SGEs. */
+#ifndef HNS_DECODE_WQE_H
+#define HNS_DECODE_WQE_H
+
+#include "line.h"
+
+struct hns_sge {
+	uint64_t addr;
+	uint32_t len;
+	uint32_t lkey;
+};
+
+static inline struct hns_sge hns_sge_at(const uint32_t *words, unsigned int n)
+{
+	words += n * HNS_SGE_WORDS;
+	return (struct hns_sge){
+		.addr = hns_get(words, HR_SGE_ADDR),
+		.len = hns_get(words, HR_SGE_LEN),
+		.lkey = hns_get(words, HR_SGE_LKEY),
+	};
+}
+
+static inline bool hns_op_is_atomic(unsigned int op)
+{
+	return op >= HR_OP_ATOMIC_CMP_AND_SWP &&
+	       op <= HR_OP_MASKED_ATOMIC_FETCH_AND_ADD;
+}
+
+/* Does the request name the peer's memory by key and address? */
+static inline bool hns_op_is_remote(unsigned int op)
+{
+	return op >= HR_OP_RDMA_WRITE &&
+	       op <= HR_OP_MASKED_ATOMIC_FETCH_AND_ADD;
+}
+
+/* Where a send WQE's SGEs and its data start. */
+static inline const uint32_t *hns_send_body(const uint32_t *wqe)
+{
+	return wqe + offsetof(struct hr_wqe, sge) / 4;
+}
+
+/* These take a whole send WQE: HNS_WQE_WORDS words. */
+uint32_t hns_send_bytes(const uint32_t *wqe, bool ud);
+unsigned int hns_send_inner_sges(const uint32_t *wqe, bool ud);
+unsigned int hns_send_outer_words(const uint32_t *wqe, bool ud);
+unsigned int hns_send_access(const uint32_t *wqe);
+
+/* Returns false if the opcode is unknown. @data adds the inline bytes. */
+bool hns_put_send(struct hns_line *line, const uint32_t *wqe, bool ud,
+		  bool data);
+
+/* Adds what a send has in the extended ring: further SGEs, or inline bytes. */
+void hns_put_outer(struct hns_line *line, const uint32_t *wqe, bool ud,
+		   const uint32_t *words, unsigned int count, bool data);
+
+unsigned int hns_recv_sges(const uint32_t *wqe, unsigned int nwords);
+uint64_t hns_sge_bytes(const uint32_t *words, unsigned int count);
+void hns_put_recv(struct hns_line *line, const uint32_t *wqe,
+		  unsigned int nwords);
+
+/* Adds @count SGEs, numbered from @first. */
+void hns_put_sges(struct hns_line *line, const uint32_t *words,
+		  unsigned int count, unsigned int first);
+
+#endif
