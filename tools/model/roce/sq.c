@@ -180,7 +180,9 @@ static enum status load(const struct qp *qp, struct request *request)
 		return STATUS_LOCAL_OPERATION;
 	journal("wqe queue=sq number=0x%x idx=%u words=%s", qp->object.number,
 		index % depth(qp), journal_words(request->wqe, WQE_SIZE / 4));
-	if (field_get(request->wqe, WQE_OWNER) != !(index & depth(qp))) {
+	/* HIP08 cannot look: mainline's loopback QPs give it a depth of 1. */
+	if (model.hw == HIP09 &&
+	    field_get(request->wqe, WQE_OWNER) != !(index & depth(qp))) {
 		complain("QP %#x: send WQE %u has the wrong owner bit",
 			 qp->object.number, index);
 		return STATUS_LOCAL_OPERATION;
