@@ -148,7 +148,7 @@ static void defer(int (*release)(void *object), void *object, bool last)
 	mutex_unlock(&lock);
 }
 
-/* Objects are released newest first. A release that fails fails the case. */
+/* Objects are released newest first. A failed release fails the case. */
 void vt_defer(int (*release)(void *object), void *object)
 {
 	defer(release, object, false);

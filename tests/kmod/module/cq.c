@@ -20,8 +20,7 @@ static void expect_events(struct ib_cq *cq, int count)
 	vt_eq(vt_notified(cq), count);
 }
 
-/* Over five laps of the device's count of armings. */
-static void one_event_for_each_arming(void)
+static void arming(void)
 {
 	struct vt_pair p = vt_pair();
 	struct ib_cq *cq = p.b->rcq;
@@ -180,7 +179,7 @@ static void overflow(void)
 }
 
 static const struct vt_case cases[] = {
-	VT_CASE(one_event_for_each_arming),
+	VT_CASE(arming),
 	VT_CASE(solicited_only),
 	VT_CASE(missed_event),
 	VT_CASE(every_vector),

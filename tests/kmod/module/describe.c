@@ -7,18 +7,16 @@ struct line {
 	size_t length;
 };
 
-#define NAME(prefix, name) [prefix##name] = #name
-
 static const char *const opcodes[] = {
-	NAME(IB_WR_, RDMA_WRITE),
-	NAME(IB_WR_, RDMA_WRITE_WITH_IMM),
-	NAME(IB_WR_, SEND),
-	NAME(IB_WR_, SEND_WITH_IMM),
-	NAME(IB_WR_, SEND_WITH_INV),
-	NAME(IB_WR_, RDMA_READ),
-	NAME(IB_WR_, ATOMIC_CMP_AND_SWP),
-	NAME(IB_WR_, ATOMIC_FETCH_AND_ADD),
-	NAME(IB_WR_, REG_MR),
+	[IB_WR_RDMA_WRITE] = "RDMA_WRITE",
+	[IB_WR_RDMA_WRITE_WITH_IMM] = "RDMA_WRITE_WITH_IMM",
+	[IB_WR_SEND] = "SEND",
+	[IB_WR_SEND_WITH_IMM] = "SEND_WITH_IMM",
+	[IB_WR_SEND_WITH_INV] = "SEND_WITH_INV",
+	[IB_WR_RDMA_READ] = "RDMA_READ",
+	[IB_WR_ATOMIC_CMP_AND_SWP] = "ATOMIC_CMP_AND_SWP",
+	[IB_WR_ATOMIC_FETCH_AND_ADD] = "ATOMIC_FETCH_AND_ADD",
+	[IB_WR_REG_MR] = "REG_MR",
 };
 
 struct flag {

@@ -134,18 +134,20 @@ static void drain(void)
 	}
 }
 
+struct racer {
+	struct vt_flow *flow;
+	struct vt_thread *sender, *receiver;
+};
+
 /* Flows on one CQ are fed, failed and destroyed, all at the same time. */
 static void race(void)
 {
 	struct ib_cq *cq = vt_core_cq(1024, IB_POLL_SOFTIRQ);
-	struct {
-		struct vt_flow *flow;
-		struct vt_thread *sender, *receiver;
-	} live[3] = {};
+	struct racer live[3] = {};
 	int rounds = vt.soak ? 2000 : 30;
 
 	for (int round = 0; round < rounds + ARRAY_SIZE(live); round++) {
-		typeof(&live[0]) l = &live[round % ARRAY_SIZE(live)];
+		struct racer *l = &live[round % ARRAY_SIZE(live)];
 		struct vt_flow *f = l->flow;
 
 		vt_context("round %d", round);

@@ -14,7 +14,6 @@ static int outcome(void *object)
 #define CHECK_LIMIT(create, max)                     \
 	do {                                         \
 		int __err = create(0);               \
-                                                     \
 		vt_true(!__err || __err == -EINVAL); \
 		vt_ok(create(1));                    \
 		vt_ok(create(max));                  \
@@ -108,7 +107,6 @@ static void mr_limits(void)
 	do {                                                      \
 		enum ib_qp_state __before = vt_state(q);          \
 		typeof((q)->attr.field) __good = (q)->attr.field; \
-                                                                  \
 		vt_context(#field);                               \
 		(q)->attr.field = (bad);                          \
 		vt_eq(vt_try_move(q, state), -EINVAL);            \
@@ -227,8 +225,19 @@ static void too_many_send_sges(void)
 	w.wr.num_sge = p.a->cap.max_send_sge + 1;
 	w.wr.sg_list = long_list(p.a->buf, w.wr.num_sge);
 	vt_eq(post_amid_good(p, &w), -EINVAL);
+}
+
+static void negative_sge_count(void)
+{
+	struct vt_pair p = vt_pair(.srq = vt_srq(64, 1));
+	struct vt_wr w;
+
+	vt_wr_between(&w, IB_WR_RDMA_WRITE, 2, p, 64, 8);
 	w.wr.num_sge = -1;
 	vt_eq(post_amid_good(p, &w), -EINVAL);
+	vt_eq(vt_try_recv_list(p.a, 3, w.sge, -1), -EINVAL);
+	vt_eq(vt_try_recv_list(p.b, 3, w.sge, -1), -EINVAL);
+	vt_probe(p);
 }
 
 static void short_atomic(void)
@@ -325,7 +334,6 @@ static void check_receive_limits(struct vt_pair p, u32 depth, u32 sges)
 	else
 		vt_eq(ib_post_recv(p.b->qp, wr, &bad), -EINVAL);
 	vt_true(bad == &wr[1]);
-	vt_eq(vt_try_recv_list(p.b, 0xbad, sge, -1), -EINVAL);
 
 	for (u32 id = 1; id < depth; id++)
 		vt_recv(p.b, id, 0, 8);
@@ -365,14 +373,23 @@ static void receive_beside_srq(void)
 }
 
 static const struct vt_case cases[] = {
-	VT_CASE(qp_limits),	     VT_CASE(srq_limits),
-	VT_CASE(cq_limits),	     VT_CASE(mr_limits),
-	VT_CASE(attributes),	     VT_CASE(oversized_attributes),
-	VT_CASE(transitions),	     VT_CASE(post_too_early),
-	VT_CASE(too_many_send_sges), VT_CASE(short_atomic),
-	VT_CASE(bad_inline),	     VT_CASE(length_overflow),
-	VT_CASE(unknown_opcodes),    VT_CASE(rdma_on_ud),
-	VT_CASE(receive_queue),	     VT_CASE(shared_receive_queue),
+	VT_CASE(qp_limits),
+	VT_CASE(srq_limits),
+	VT_CASE(cq_limits),
+	VT_CASE(mr_limits),
+	VT_CASE(attributes),
+	VT_CASE(oversized_attributes),
+	VT_CASE(transitions),
+	VT_CASE(post_too_early),
+	VT_CASE(too_many_send_sges),
+	VT_CASE(negative_sge_count),
+	VT_CASE(short_atomic),
+	VT_CASE(bad_inline),
+	VT_CASE(length_overflow),
+	VT_CASE(unknown_opcodes),
+	VT_CASE(rdma_on_ud),
+	VT_CASE(receive_queue),
+	VT_CASE(shared_receive_queue),
 	VT_CASE(receive_beside_srq),
 };
 

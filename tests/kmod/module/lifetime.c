@@ -190,7 +190,8 @@ static void reuse_after_reset(void)
 			vt_move(p.a, IB_QPS_ERR);
 		vt_move(p.a, IB_QPS_RESET);
 		vt_move(p.b, IB_QPS_RESET);
-		p.a->attr.sq_psn = p.b->attr.rq_psn = life << 16;
+		p.a->attr.sq_psn = life << 16;
+		p.b->attr.rq_psn = life << 16;
 		vt_connect(p);
 		vt_empty(p.a->rcq);
 		vt_probe(p);

@@ -92,7 +92,6 @@ void vt_require(bool offered, const char *what);
 #define __vt_compare(got, op, want, words)                                   \
 	do {                                                                 \
 		s64 __got = (got), __want = (want);                          \
-                                                                             \
 		if (!(__got op __want))                                      \
 			vt_fail("%s is %lld (%#llx), wanted %s%lld (%#llx)", \
 				#got, __got, __got, words, __want, __want);  \
@@ -106,7 +105,6 @@ void vt_require(bool offered, const char *what);
 #define vt_ptr(call)                                             \
 	({                                                       \
 		typeof(call) __ptr = (call);                     \
-                                                                 \
 		if (IS_ERR_OR_NULL(__ptr))                       \
 			vt_fail("%s failed: %pe", #call, __ptr); \
 		__ptr;                                           \
@@ -115,7 +113,6 @@ void vt_require(bool offered, const char *what);
 #define vt_wait(condition)                                                  \
 	do {                                                                \
 		unsigned long __end = jiffies + VT_TIMEOUT;                 \
-                                                                            \
 		while (!(condition)) {                                      \
 			if (time_after(jiffies, __end))                     \
 				vt_fail("timed out before %s", #condition); \
