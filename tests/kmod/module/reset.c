@@ -1,39 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A reset of the NIC, asked for as "ethtool --reset dedicated" does. The RDMA
- * device is withdrawn, and each case then does what a client's remove() would.
+ * A reset of the NIC, which user space causes when it sees awaits_reset. The
+ * RDMA device is withdrawn, and each case does what a client's remove() would.
  */
-#include <linux/ethtool.h>
-#include <linux/rtnetlink.h>
+#include <linux/moduleparam.h>
 
 #include "ledger.h"
 
-static int request_reset(void)
-{
-	u32 flags = ETH_RESET_DEDICATED;
-	struct net_device *ndev;
-	int err = -EOPNOTSUPP;
+static bool awaits_reset;
+module_param(awaits_reset, bool, 0444);
+MODULE_PARM_DESC(awaits_reset, "Reads as Y when a case is ready for a reset");
 
-	rtnl_lock();
-	rcu_read_lock();
-	ndev = rdma_read_gid_attr_ndev_rcu(vt.gid);
-	rcu_read_unlock();
-	if (!IS_ERR(ndev) && ndev->ethtool_ops->reset)
-		err = ndev->ethtool_ops->reset(ndev, &flags);
-	rtnl_unlock();
-	return err;
-}
-
-/* A NIC may drop a request that comes too soon after its last reset. */
 static void reset_device(void)
 {
-	for (int tries = 0; !READ_ONCE(vt.removed); tries++) {
-		int err = tries % 20 ? 0 : request_reset();
-
-		vt_require(err != -EOPNOTSUPP, "reset");
-		vt_le(tries, 600);
-		msleep(100);
-	}
+	WRITE_ONCE(awaits_reset, true);
+	for (int i = 0; i < 100 * vt.patience && !READ_ONCE(vt.removed); i++)
+		msleep(10);
+	WRITE_ONCE(awaits_reset, false);
+	vt_true(READ_ONCE(vt.removed));
 }
 
 static void under_load(void)

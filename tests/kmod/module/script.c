@@ -182,7 +182,9 @@ static void opcodes(void)
 	struct vt_wr *w = vt_alloc(3 * sizeof(*w));
 	struct queue a = { p.a }, b = { p.b };
 
+	vt_ok(ib_req_notify_cq(p.b->rcq, IB_CQ_SOLICITED));
 	sends(&a, &b, w);
+	vt_ok(ib_req_notify_cq(p.a->scq, IB_CQ_NEXT_COMP));
 	rdma(&a, &b, w);
 	chain(&a, &b, w);
 	if (vt_has_fast_reg())
