@@ -19,11 +19,18 @@ static struct ibv_ah *ah;
 static struct ibv_mr *mr;
 static unsigned char landing[128];
 
-#define need(call) ({ __auto_type made = (call); if (!made) err(1, #call); made; })
+#define need(call)                         \
+	({                                 \
+		__auto_type made = (call); \
+		if (!made)                 \
+			err(1, #call);     \
+		made;                      \
+	})
 
 static void move(enum ibv_qp_state state, int mask)
 {
-	struct ibv_qp_attr attr = { .qp_state = state, .port_num = 1,
+	struct ibv_qp_attr attr = { .qp_state = state,
+				    .port_num = 1,
 				    .qkey = QKEY };
 
 	need(!ibv_modify_qp(qp, &attr, IBV_QP_STATE | mask));

@@ -150,7 +150,6 @@ static void holds_what_was_asked(void)
 		struct vt_pair p = vt_pair(.rcq = cq, .depth = 128);
 
 		vt_context("depth %u", depths[i]);
-		vt_ge(cq->cqe, depths[i]);
 		for (int lap = 0; lap < 2; lap++) {
 			for (u32 id = 0; id < depths[i]; id++)
 				deliver(p, id, 0);
@@ -160,6 +159,12 @@ static void holds_what_was_asked(void)
 		vt_eq(vt_async(cq->cq_context, IB_EVENT_CQ_ERR), 0);
 		vt_release_since(cq);
 	}
+}
+
+static void reported_size(void)
+{
+	for (u32 depth = 63; depth <= 65; depth++)
+		vt_ge(vt_cq(depth)->cqe, depth);
 }
 
 static void overflow(void)
@@ -187,6 +192,7 @@ static const struct vt_case cases[] = {
 	VT_CASE(batches),
 	VT_CASE(holds_what_was_asked),
 	VT_CASE(overflow),
+	VT_CASE(reported_size),
 };
 
 VT_GROUP(cq, cases);

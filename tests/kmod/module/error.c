@@ -27,7 +27,7 @@ static enum ib_wc_status refused(struct vt_pair p, struct vt_wr *w)
 	vt_true(wc.qp == p.a->qp);
 	vt_same(p.a->buf->cpu, before, sizeof(before));
 	vt_blank(p.b->buf->cpu, p.b->buf->size);
-	vt_eq(vt_state(p.a), IB_QPS_ERR);
+	vt_wait(vt_state(p.a) == IB_QPS_ERR);
 	return wc.status;
 }
 
@@ -174,7 +174,24 @@ static void after_unsignalled(void)
 	vt_blank(p.b->buf->cpu + 24, 24);
 }
 
+/* Whoever has seen the failure finds the queue pair in the error state. */
+static void state_at_once(void)
+{
+	struct vt_wr w;
+
+	for (int round = 0; round < 5; round++) {
+		struct vt_pair p = vt_pair();
+
+		vt_wr_between(&w, IB_WR_RDMA_WRITE, 1, p, 0, 8);
+		w.rdma.rkey = ib_inc_rkey(vt.rkey);
+		vt_post(p.a, &w);
+		vt_expect(p.a->scq, 1, IB_WC_REM_ACCESS_ERR);
+		vt_eq(vt_state(p.a), IB_QPS_ERR);
+	}
+}
+
 static const struct vt_case cases[] = {
+	VT_CASE(state_at_once),
 	VT_CASE(rights_of_a_key),
 	VT_CASE(rights_of_a_queue_pair),
 	VT_CASE(remote_keys),

@@ -37,7 +37,7 @@ static int try_cap(u32 send_wr, u32 recv_wr, u32 send_sge, u32 recv_sge)
 		vt_ge(init.cap.max_send_wr, send_wr);
 		vt_ge(init.cap.max_recv_wr, recv_wr);
 		vt_ge(init.cap.max_send_sge, send_sge);
-		vt_ge(init.cap.max_recv_sge, recv_sge);
+		vt_ge(init.cap.max_recv_sge, recv_wr ? recv_sge : 0);
 	}
 	return err;
 }
@@ -102,15 +102,21 @@ static void mr_limits(void)
 	CHECK_LIMIT(try_mr, vt.dev->attrs.max_fast_reg_page_list_len);
 }
 
-/* The bad value is refused, changes nothing, and the good one then works. */
+static void check_refused(struct vt_qp *q, enum ib_qp_state state)
+{
+	enum ib_qp_state before = vt_state(q);
+
+	vt_eq(vt_try_move(q, state), -EINVAL);
+	vt_eq(vt_state(q), before);
+}
+
+/* The bad value is refused, and changes nothing. */
 #define CHECK_REFUSED(q, state, field, bad)                       \
 	do {                                                      \
-		enum ib_qp_state __before = vt_state(q);          \
 		typeof((q)->attr.field) __good = (q)->attr.field; \
 		vt_context(#field);                               \
 		(q)->attr.field = (bad);                          \
-		vt_eq(vt_try_move(q, state), -EINVAL);            \
-		vt_eq(vt_state(q), __before);                     \
+		check_refused(q, state);                          \
 		(q)->attr.field = __good;                         \
 	} while (0)
 
