@@ -88,9 +88,10 @@ bool buffer_check_page(const struct buffer *buffer, u32 page, u64 frame)
 		return false;
 	if (addr == frame << HW_PAGE_SHIFT)
 		return true;
-	complain("page %u of the %s is %#llx by its context, but %#llx by its tables",
-		 page, buffer->name, (unsigned long long)frame << HW_PAGE_SHIFT,
-		 (unsigned long long)addr);
+	complain(
+		"page %u of the %s is %#llx by its context, but %#llx by its tables",
+		page, buffer->name, (unsigned long long)frame << HW_PAGE_SHIFT,
+		(unsigned long long)addr);
 	return false;
 }
 

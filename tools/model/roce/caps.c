@@ -123,6 +123,7 @@ static const struct answer timers[] = {
 	{ 0, FIELD(60, 48), TIMER_PAGES, TIMER_PAGES },		/* QP */
 	{ 0, FIELD(91, 80), TIMER_PAGES, TIMER_PAGES },		/* CQ */
 };
+
 /* clang-format on */
 
 struct settings settings;

@@ -13,8 +13,16 @@
 #include "stats.h"
 #include "table.h"
 
-enum { CQ_VALID = 1, CQ_FAILED = 2 };
-enum arm { ARM_NONE = 0, ARM_NEXT = 2, ARM_SOLICITED = 3 };
+enum {
+	CQ_VALID = 1,
+	CQ_FAILED = 2
+};
+
+enum arm {
+	ARM_NONE = 0,
+	ARM_NEXT = 2,
+	ARM_SOLICITED = 3
+};
 
 struct cq {
 	struct object object;

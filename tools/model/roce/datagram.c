@@ -57,7 +57,8 @@ static enum status transmit(struct qp *qp, const struct request *request,
 
 enum progress datagram_send(struct qp *qp)
 {
-	struct request *request = STAILQ_FIRST(&qp->sq.requests) ?: sq_fetch(qp);
+	struct request *request = STAILQ_FIRST(&qp->sq.requests) ?:
+								   sq_fetch(qp);
 	struct route route;
 
 	if (!request)

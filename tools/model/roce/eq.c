@@ -21,8 +21,16 @@
 #define EQS (CEQS + 1)
 #define EQE_MAX_SIZE 64
 
-enum { VECTOR_ABNORMAL, VECTOR_ASYNC, VECTOR_COMPLETION };
-enum { EQ_FIRED = 0, EQ_ARMED = 1, EQ_ALWAYS_ARMED = 3 };
+enum {
+	VECTOR_ABNORMAL,
+	VECTOR_ASYNC,
+	VECTOR_COMPLETION
+};
+enum {
+	EQ_FIRED = 0,
+	EQ_ARMED = 1,
+	EQ_ALWAYS_ARMED = 3
+};
 
 struct eq {
 	bool valid;
@@ -192,7 +200,8 @@ void eq_mailbox_done(u16 token, u8 status)
 	field_set(eqe, AEQE_TOKEN, token);
 	field_set(eqe, AEQE_STATUS, status);
 	if (!push_async(eqe))
-		complain("a mailbox asks for an event, but there is no async queue");
+		complain(
+			"a mailbox asks for an event, but there is no async queue");
 }
 
 static bool push_completion(u32 eqn, u32 cqn)

@@ -235,7 +235,11 @@ static bool post_mailbox(struct cmd *cmd)
 	return mailbox_post(cmd);
 }
 
-enum direction { EITHER, READS, WRITES };
+enum direction {
+	EITHER,
+	READS,
+	WRITES
+};
 
 struct command {
 	u16 opcode;
@@ -295,6 +299,7 @@ static const struct command commands[] = {
 	/* Has the chip's RAM had an error? Never. */
 	{ 0x8513, HIP09, READS, 1, NULL, {} },
 };
+
 /* clang-format on */
 
 static const struct command *find_command(const struct cmd *cmd, unsigned int n)
@@ -317,8 +322,9 @@ static bool check_form(const struct command *command, const struct cmd *cmd,
 {
 	if (n != command->descriptors ||
 	    command->direction == (is_read(cmd) ? WRITES : READS)) {
-		complain("RoCE command %#x: wrong direction, or %u descriptors for %u",
-			 cmd->opcode, n, command->descriptors);
+		complain(
+			"RoCE command %#x: wrong direction, or %u descriptors for %u",
+			cmd->opcode, n, command->descriptors);
 		return false;
 	}
 	for (unsigned int i = 0; !is_read(cmd) && i < n * CMD_WORDS; i++) {
@@ -326,8 +332,9 @@ static bool check_form(const struct command *command, const struct cmd *cmd,
 			    ~command->allowed[i / CMD_WORDS][i % CMD_WORDS];
 
 		if (stray) {
-			complain("RoCE command %#x: reserved bits %#x in word %u",
-				 cmd->opcode, stray, i);
+			complain(
+				"RoCE command %#x: reserved bits %#x in word %u",
+				cmd->opcode, stray, i);
 			return false;
 		}
 	}

@@ -78,8 +78,8 @@ static void switch_back(const u8 *frame, size_t len)
 
 bool link_is_loopback(const struct route *route)
 {
-	return route->internal ||
-	       (settings.loopback && !memcmp(route->dmac, route->smac, MAC_LEN));
+	return route->internal || (settings.loopback &&
+				   !memcmp(route->dmac, route->smac, MAC_LEN));
 }
 
 bool link_has_room(const struct route *route)

@@ -10,7 +10,7 @@ void link_reset(void (*receive)(const u8 *frame, size_t len, bool internal));
 
 bool link_is_loopback(const struct route *route);
 
-/* Whether a new packet may start. Acknowledgements always may. */
+/* Whether a new packet may start. Acknowledgments always may. */
 bool link_has_room(const struct route *route);
 
 /* Where to build the next packet's payload, of up to MAX_MTU bytes. */

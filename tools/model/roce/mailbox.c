@@ -92,6 +92,7 @@ static const struct command commands[256] = {
 	[0xa5] = { "WRITE_SCCC_BT0", TABLE_SCC, .add = add_congestion_root },
 	[0xa2] = { "QUERY_SCCC", TABLE_SCC, .query = query_congestion },
 };
+
 /* clang-format on */
 
 static void stall_ended(struct timer *timer);

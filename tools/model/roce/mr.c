@@ -15,7 +15,11 @@
 #define INNER_PAGES 2
 #define INNER_PAGE_SHIFT 6
 
-enum { MR_INVALID, MR_VALID, MR_FREE };
+enum {
+	MR_INVALID,
+	MR_VALID,
+	MR_FREE
+};
 
 static void release(struct object *object)
 {

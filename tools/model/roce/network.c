@@ -122,10 +122,9 @@ u32 network_icrc(enum gid_type type, const u8 *network, const u8 *transport,
 		put_be16(bth - 2, 0xffff);
 	bth[4] = 0xff;
 
-	return libdeflate_crc32(libdeflate_crc32(0, masked,
-						 bth + BTH_SIZE - masked),
-				transport + BTH_SIZE,
-				len - BTH_SIZE - ICRC_SIZE);
+	return libdeflate_crc32(
+		libdeflate_crc32(0, masked, bth + BTH_SIZE - masked),
+		transport + BTH_SIZE, len - BTH_SIZE - ICRC_SIZE);
 }
 
 static void ipv4_to_gid(u8 *gid, const u8 *address)

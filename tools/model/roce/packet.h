@@ -13,10 +13,19 @@
 #define PACKET_HEADROOM 128
 #define PACKET_TAILROOM 8
 
-enum gid_type { GID_V1, GID_V2_IPV4, GID_V2_IPV6 };
+enum gid_type {
+	GID_V1,
+	GID_V2_IPV4,
+	GID_V2_IPV6
+};
 
 /* The top three bits of an opcode. */
-enum service { SERVICE_RC = 0, SERVICE_UD = 3, SERVICE_CNP = 4, SERVICE_XRC = 5 };
+enum service {
+	SERVICE_RC = 0,
+	SERVICE_UD = 3,
+	SERVICE_CNP = 4,
+	SERVICE_XRC = 5
+};
 
 /* The other five. */
 enum operation {

@@ -6,7 +6,7 @@
  *   sq.c, rq.c   WQEs in and completions out
  *   requester.c  reliable requests, and the responses to them
  *   responder.c  a peer's reliable requests
- *   reply.c      acknowledgements and read data going back
+ *   reply.c      acknowledgments and read data going back
  *   datagram.c   UD, both ways
  *   dispatch.c   whose turn it is to send, and whom a frame is for
  */
@@ -21,7 +21,13 @@
 #include "packet.h"
 #include "srq.h"
 
-enum qp_state { QP_RESET, QP_INIT, QP_RTR, QP_RTS, QP_ERROR = 6 };
+enum qp_state {
+	QP_RESET,
+	QP_INIT,
+	QP_RTR,
+	QP_RTS,
+	QP_ERROR = 6
+};
 
 /* A send WQE, from when it is fetched until it completes. */
 struct request {
@@ -39,10 +45,12 @@ struct request {
 	};
 };
 
+STAILQ_HEAD(request_list, request);
+
 struct send_queue {
 	struct buffer wqes, sges;
 	u16 pi, fetched, ci;
-	STAILQ_HEAD(, request) requests;
+	struct request_list requests;
 	bool halted;
 	u8 direct[WQE_SIZE]; /* as it arrives in BAR4 */
 	u16 direct_words; /* a bit for each that has */
@@ -126,11 +134,16 @@ struct qp {
 	struct replies replies;
 	struct work turn;
 	bool blocked;
+
 	TAILQ_ENTRY(qp) blocked_node;
 };
 
 /* What a sender did with its chance to send one packet. */
-enum progress { IDLE, ADVANCED, BLOCKED };
+enum progress {
+	IDLE,
+	ADVANCED,
+	BLOCKED
+};
 
 static inline u64 qp_get(const struct qp *qp, unsigned int field)
 {

@@ -15,7 +15,14 @@
 #define WHOLE_DOORBELL 0x0003
 #define WHOLE_WQE 0xffff
 
-enum doorbell_type { RING_SQ, RING_RQ, RING_SRQ, RING_CQ, RING_ARM, RING_EQ };
+enum doorbell_type {
+	RING_SQ,
+	RING_RQ,
+	RING_SRQ,
+	RING_CQ,
+	RING_ARM,
+	RING_EQ
+};
 
 static const struct {
 	const char *name;
@@ -110,9 +117,10 @@ static void take_page_write(struct qp *qp)
 		    field_get(sq->direct, DB_QUEUE) == qp->object.number)
 			ring(RING_SQ, sq->direct);
 		else
-			complain("QP %#x: another's doorbell, %#llx, in its page",
-				 qp->object.number,
-				 (unsigned long long)get_le64(sq->direct));
+			complain(
+				"QP %#x: another's doorbell, %#llx, in its page",
+				qp->object.number,
+				(unsigned long long)get_le64(sq->direct));
 	} else if (sq->direct_words == WHOLE_WQE) {
 		sq->direct_words = 0;
 		count(doorbells, 1);

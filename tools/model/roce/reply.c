@@ -77,7 +77,7 @@ void reply_flush_ack(struct qp *qp)
 	qp_send(qp, &packet);
 }
 
-/* A later acknowledgement replaces one still waiting. A NAK does not wait. */
+/* A later acknowledgment replaces one still waiting. A NAK does not wait. */
 void reply_acknowledge(struct qp *qp, u8 syndrome, u32 psn)
 {
 	struct replies *r = &qp->replies;

@@ -220,8 +220,8 @@ static void send_packet(struct qp *qp, struct request *request)
 	u32 index = r->next - request->psn;
 	u32 offset = index * qp->mtu;
 	bool last = wants_data(request) || index + 1 == request->packets;
-	u32 interval = BIT(min_u64(qp_get(qp, QPC_ACK_INTERVAL),
-				   MAX_ACK_INTERVAL_SHIFT));
+	u32 interval = BIT(
+		min_u64(qp_get(qp, QPC_ACK_INTERVAL), MAX_ACK_INTERVAL_SHIFT));
 	struct packet packet = {
 		.operation = operation_of(request->opcode, !index, last),
 		.solicited = last && field_get(wqe, WQE_SOLICITED),
@@ -347,7 +347,8 @@ static void wait_for_receiver(struct qp *qp, u32 code)
 	r->retries = 0;
 	r->rnr_wait = true;
 	rewind_cursor(qp);
-	timer_start(&r->timer, rnr_delay(code) > least ? rnr_delay(code) : least);
+	timer_start(&r->timer,
+		    rnr_delay(code) > least ? rnr_delay(code) : least);
 }
 
 static void take_nak(struct qp *qp, u8 syndrome)

@@ -210,7 +210,7 @@ static bool carry_out(struct job *job)
 	return job->traits & IS_READ ? do_read(job) : do_atomic(job);
 }
 
-/* Acknowledgements for the wire wait for the end of a batch of frames. */
+/* Acknowledgments for the wire wait for the end of a batch of frames. */
 static void acknowledge(const struct job *job)
 {
 	reply_acknowledge(job->qp, ACK_NO_CREDITS,

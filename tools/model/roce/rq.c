@@ -126,7 +126,8 @@ static enum status check_room(const struct receive *receive, u32 len)
 {
 	if (receive->status)
 		return receive->status;
-	if ((u64)receive->length + len > min_u64(receive->capacity, MAX_MESSAGE))
+	if ((u64)receive->length + len >
+	    min_u64(receive->capacity, MAX_MESSAGE))
 		return STATUS_LOCAL_LENGTH;
 	return STATUS_OK;
 }

@@ -37,8 +37,9 @@ void sq_doorbell(struct qp *qp, u16 pi)
 		complain("QP %#x: a send doorbell before RTS",
 			 qp->object.number);
 	} else if (posted > depth(qp) || posted < (u16)(sq->pi - sq->ci)) {
-		complain("QP %#x: send index %u after %u, with %u of %u consumed",
-			 qp->object.number, pi, sq->pi, sq->ci, depth(qp));
+		complain(
+			"QP %#x: send index %u after %u, with %u of %u consumed",
+			qp->object.number, pi, sq->pi, sq->ci, depth(qp));
 	} else {
 		sq->pi = pi;
 		dispatch_wake(qp);

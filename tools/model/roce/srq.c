@@ -9,7 +9,10 @@
 
 #define SLOT_SIZE 4
 
-enum { SRQ_VALID = 1, SRQ_FAILED = 2 };
+enum {
+	SRQ_VALID = 1,
+	SRQ_FAILED = 2
+};
 
 struct srq *srq_find(u32 srqn)
 {

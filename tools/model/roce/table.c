@@ -191,9 +191,10 @@ bool table_add_page(enum table_id id, u32 number, u64 addr)
 	page = number / per_page(table);
 	link = read_link(id, page);
 	if (link != addr) {
-		complain("%s %#x: its page is %#llx, but the table links to %#llx",
-			 kinds[id].name, number, (unsigned long long)addr,
-			 (unsigned long long)link);
+		complain(
+			"%s %#x: its page is %#llx, but the table links to %#llx",
+			kinds[id].name, number, (unsigned long long)addr,
+			(unsigned long long)link);
 		return false;
 	}
 	forget_pages(id, page, 1);

@@ -10,7 +10,14 @@
 #include "change.h"
 
 /* In the order of the command that gives their page sizes. */
-enum table_id { TABLE_QP, TABLE_SRQ, TABLE_CQ, TABLE_MR, TABLE_SCC, TABLES };
+enum table_id {
+	TABLE_QP,
+	TABLE_SRQ,
+	TABLE_CQ,
+	TABLE_MR,
+	TABLE_SCC,
+	TABLES
+};
 
 /* The device's working copy of a context. It goes when its page does. */
 struct object {
