@@ -41,7 +41,7 @@ def setup(words: list[str]) -> int:
     for name in args.host:
         if not package_list(f"host.d/{name}"):
             parser.error(f"packages/host.d has no list '{name}'")
-    host.install(*(["rig", *args.host] if names else ["*"]))
+    host.install(*(["rig", "model", *args.host] if names else ["*"]))
     toolchain.root()
     toolchain.sparse()
     qemu.fetch()

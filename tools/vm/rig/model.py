@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 from typing import Sequence
 
+from . import host
 from .base import JOBS, TOP, RigError, Word
 from .cache import locked
 from .loop import Lines, Loop
@@ -16,6 +17,7 @@ PROGRAM = "build/hns-model"
 
 
 def build() -> None:
+    host.install("model")
     with locked(TOP / "build/vm/model.lock", "building the model"):
         if subprocess.call(["make", "-s", f"-j{JOBS}", "-C", TOP, PROGRAM], stdout=2):
             raise RigError("cannot build the model; the messages above say why")
