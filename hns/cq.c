@@ -130,8 +130,8 @@ int hr_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 	if (err)
 		goto free_memory;
 
-	/* libhns uses this as the ring's mask. */
-	ibcq->cqe = cq->ring.ring.depth - 1;
+	/* Every entry can be filled, but libhns takes this for the mask. */
+	ibcq->cqe = udata ? cq->ring.ring.mask : cq->ring.ring.depth;
 
 	err = hr_ids_get(&hdev->verbs->cqs, hr_cq_banks(hdev, udata), &cq->cqn);
 	if (err)

@@ -311,6 +311,8 @@ int hr_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	struct hr_qp *qp = to_hr_qp(ibqp);
 	int err;
 
+	/* Judge the request by the state that an earlier error has led to. */
+	flush_work(&qp->flush.work);
 	mutex_lock(&qp->mutex);
 	err = hr_qp_modify_locked(qp, attr, mask, udata);
 	mutex_unlock(&qp->mutex);

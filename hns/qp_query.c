@@ -114,6 +114,8 @@ int hr_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 						IB_SIGNAL_REQ_WR,
 	};
 
+	/* Whoever has seen an error completion must find the error state. */
+	flush_work(&qp->flush.work);
 	mutex_lock(&qp->mutex);
 	if (qp->state != IB_QPS_RESET)
 		err = hr_qp_query_device(qp, attr);
