@@ -14,8 +14,8 @@ MODULE_PARM_DESC(awaits_reset, "Reads as Y when a case is ready for a reset");
 static void reset_device(void)
 {
 	WRITE_ONCE(awaits_reset, true);
-	for (int i = 0; i < 100 * vt.patience && !READ_ONCE(vt.removed); i++)
-		msleep(10);
+	for (int i = 0; i < 50 * vt.patience && !READ_ONCE(vt.removed); i++)
+		msleep(20);
 	WRITE_ONCE(awaits_reset, false);
 	vt_true(READ_ONCE(vt.removed));
 }
