@@ -26,6 +26,7 @@ enum {
 	VECTOR_ASYNC,
 	VECTOR_COMPLETION
 };
+
 enum {
 	EQ_FIRED = 0,
 	EQ_ARMED = 1,

@@ -1,0 +1,109 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Compare what two journals of the model say that a driver handed the device."""
+
+import re
+from collections import defaultdict
+from pathlib import Path
+
+HEADER = Path(__file__).resolve().parents[2] / "tools/model/roce/context.h"
+FIELDS = defaultdict(dict)
+for kind, name, high, low in re.findall(r"F\((\w+?)_(\w+), (\d+), (\d+)\)", HEADER.read_text()):
+    FIELDS[kind][name] = range(int(low), int(high) + 1)
+
+# Of an address, only whether there is one counts. Numbers are the driver's to choose.
+ADDRESS = re.compile(r".*_ADDR|VA")
+NUMBER = re.compile(r"PD|KEY|XRCD|SRQN|(\w+_)?CQN|DQPN|DIP_INDEX|SGID_INDEX|UDP_SPORT")
+POLLS = {0x8504, 0x8505}  # the mailbox, which has lines of its own
+MASKED_WORDS = {0x8403: (0, 1, 3, 6), 0x8500: (0,), 0x8509: (0,), 0x850f: (8,), 0x8510: (0, 1)}
+# Pages of the context tables come and go with the numbers chosen.
+TABLE_PAGE = re.compile(r"(WRITE|DESTROY)_(QPC|CQC|SRQC|MPT|SCCC)_BT\d")
+
+
+def words(text):
+    return [int(word, 16) for word in text.split(",")]
+
+
+def as_number(text):
+    return sum(word << 32 * i for i, word in enumerate(words(text)))
+
+
+def bits(number, span):
+    return number >> span.start & (1 << len(span)) - 1
+
+
+def describe(name, value, written, span):
+    if not bits(written, span):
+        return "kept"
+    if bits(~written, span):
+        return f"{bits(value & written, span):#x}&{bits(written, span):#x}"
+    if NUMBER.fullmatch(name):
+        return "number"
+    if ADDRESS.fullmatch(name) and bits(value, span):
+        return "address"
+    return f"{bits(value, span):#x}"
+
+
+def context_fields(line):
+    """Every bit of a context: by field, or by word where no field has it."""
+    kind = line["op"].split("_")[1].replace("AEQC", "EQC").replace("CEQC", "EQC")
+    size = 32 * len(words(line["context"]))
+    value = as_number(line["context"])
+    written = ~as_number(line.get("mask", "0")) & (1 << size) - 1
+    fields = {}
+    for name, span in FIELDS[kind].items():
+        fields[name] = describe(name, value, written, span)
+        written &= ~((1 << span.stop) - (1 << span.start))
+    for word in range(size // 32):
+        fields[f"word{word}"] = describe("", value, written, range(32 * word, 32 * word + 32))
+    return fields
+
+
+def command_fields(opcode, line):
+    fields = {f"word{i}": "masked" if i in MASKED_WORDS.get(opcode, ()) else f"{word:#x}"
+              for i, word in enumerate(words(line["data"]))}
+    return {"flags": line["flags"], **fields}
+
+
+def read(path):
+    """Return {step: [(command, fields)]}. What precedes the first mark is the probe."""
+    steps = defaultdict(list)
+    step = "probe"
+    for text in Path(path).read_text().splitlines():
+        record, *rest = text.split()
+        line = dict(word.split("=", 1) for word in rest if "=" in word)
+        if record == "mark":
+            step = rest[0].split("=")[-1]
+        elif record == "cmd" and (opcode := int(line["opcode"], 16)) not in POLLS:
+            steps[step].append((f"{opcode:#06x}", command_fields(opcode, line)))
+        elif record == "mailbox" and not TABLE_PAGE.fullmatch(line["op"]):
+            steps[step].append((line["op"], context_fields(line) if "context" in line else {}))
+    return steps
+
+
+def by_command(records):
+    """In order, less repeats. GIDs are written by several threads, and so in no order."""
+    found = defaultdict(list)
+    for command, fields in records:
+        if fields not in found[command]:
+            found[command].append(fields)
+    for command in ("0x8500", "0x850f"):
+        found.get(command, []).sort(key=lambda fields: list(fields.values()))
+    return found
+
+
+def differences(first, second):
+    """Yield (step, command, field, the first's value, the second's)."""
+    for step in {**first, **second}:
+        one, other = by_command(first[step]), by_command(second[step])
+        orders = [[command for command in a if command in b]
+                  for a, b in ((one, other), (other, one))]
+        if orders[0] != orders[1]:
+            yield step, "all", "order", *map(",".join, orders)
+        for command in {**one, **other}:
+            if len(one[command]) != len(other[command]):
+                yield step, command, "count", len(one[command]), len(other[command])
+                continue
+            for a, b in zip(one[command], other[command]):
+                for field in {**a, **b}:
+                    if a.get(field) != b.get(field):
+                        yield step, command, field, a.get(field), b.get(field)
