@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef HNS_TRACE_DECODE_H
+#define HNS_TRACE_DECODE_H
+
+#include "output.h"
+#include "settings.h"
+
+/* The decode command's report. @text is @size bytes and a zero, and is changed. */
+json *decode_text(char *text, size_t size, const struct settings *settings);
+
+#endif

@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What "hns-trace errors" gathers about a queue pair, and makes of it. */
+#ifndef HNS_TRACE_FAILURE_H
+#define HNS_TRACE_FAILURE_H
+
+#include "keys.h"
+#include "report.h"
+
+#define MAX_MOMENTS 16
+#define LAST_SENDS 3
+
+/* A line of a timeline. */
+struct moment {
+	uint64_t time;
+	char *text;
+};
+
+/* Hangs from qp->report. */
+struct story {
+	struct qp *qp;
+	struct list moments;
+
+	/* The first real error; time is 0 if there was none. */
+	uint64_t time;
+	int event; /* the asynchronous event's type, or -1 */
+	unsigned int status; /* a completion's, or HNS_WC_SUCCESS */
+	unsigned int op;
+	const struct queue *queue;
+	struct request *request; /* NULL if its post is not in the trace */
+	char *completion;
+
+	/* How things stood then. */
+	struct list key_notes;
+	uint64_t last_success, last_gap;
+	bool peer_was_empty;
+
+	uint64_t flushed[2]; /* sends, receives */
+	uint64_t later_errors;
+
+	/* For where no completion names the request. */
+	struct request *last_sends[LAST_SENDS];
+};
+
+static inline struct story *story_of(const struct qp *qp)
+{
+	return qp ? qp->report : NULL;
+}
+
+PRINTF_LIKE(3)
+void add_moment(struct list *moments, uint64_t time, const char *fmt, ...);
+void free_moment(void *moment);
+
+/* The nth of a request's SGEs; false past the last that the trace has. */
+struct hns_sge;
+bool request_sge(const struct queue *queue, const struct request *request,
+		 unsigned int n, struct hns_sge *sge);
+
+/* Adds "cause" and "explanation", and "key" and its moments if one matters. */
+void add_cause(json *error, struct list *moments, const struct tracker *t,
+	       const struct story *story);
+
+/* Adds the whole of one error to the empty object @error. */
+void describe_failure(json *error, const struct tracker *t,
+		      const struct story *story);
+
+void print_errors(json *report);
+
+#endif

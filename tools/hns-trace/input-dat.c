@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0
+/* trace.dat files, through libtracecmd. */
+#include <trace-cmd.h>
+#include <unistd.h>
+
+#include "input.h"
+#include "salvage.h"
+
+/* One CPU of one buffer. */
+struct stream {
+	struct tracecmd_input *buffer;
+	int cpu;
+	struct tep_record *next;
+};
+
+/*
+ * The library's own merge looks at every CPU for every record, and these
+ * servers have 128. This one keeps the streams in a heap.
+ */
+static void sift_down(struct list *heap, size_t at)
+{
+	struct stream **streams = (struct stream **)heap->items;
+	struct stream *stream = streams[at];
+
+	for (size_t child; (child = 2 * at + 1) < heap->count; at = child) {
+		if (child + 1 < heap->count &&
+		    streams[child + 1]->next->ts < streams[child]->next->ts)
+			child++;
+		if (stream->next->ts <= streams[child]->next->ts)
+			break;
+		streams[at] = streams[child];
+	}
+	streams[at] = stream;
+}
+
+static void add_streams(struct list *heap, struct tracecmd_input *buffer)
+{
+	int cpus = tep_get_cpus(tracecmd_get_tep(buffer));
+
+	for (int cpu = 0; cpu < cpus; cpu++) {
+		struct tep_record *record = tracecmd_read_data(buffer, cpu);
+		struct stream *stream;
+
+		if (!record)
+			continue;
+		stream = new_zeroed(struct stream);
+		*stream = (struct stream){ buffer, cpu, record };
+		list_append(heap, stream);
+	}
+}
+
+static void free_stream(void *memory)
+{
+	struct stream *stream = memory;
+
+	tracecmd_free_record(stream->next);
+	free(stream);
+}
+
+static void merge(struct tracker *t, const struct formats *formats,
+		  struct list *heap)
+{
+	struct tracecmd_input *source = NULL;
+
+	for (size_t at = heap->count / 2; at--;)
+		sift_down(heap, at);
+	while (heap->count) {
+		struct stream *stream = heap->items[0];
+
+		if (!advance(t, stream->next->ts))
+			break;
+		if (track_record(t, formats, stream->next)) {
+			t->several_buffers |= source && source != stream->buffer;
+			source = stream->buffer;
+		}
+		tracecmd_free_record(stream->next);
+		stream->next = tracecmd_read_data(stream->buffer, stream->cpu);
+		if (!stream->next) {
+			free(stream);
+			heap->items[0] = heap->items[--heap->count];
+		}
+		if (heap->count > 1)
+			sift_down(heap, 0);
+	}
+}
+
+static void close_buffer(void *buffer)
+{
+	tracecmd_close(buffer);
+}
+
+void read_dat(struct tracker *t, int fd)
+{
+	const char *file = t->settings->file;
+	struct list heap = {}, instances = {};
+	struct tracecmd_input *top;
+	struct dat_info info = {};
+	struct formats formats;
+	enum dat_state state = salvage(fd, &info);
+
+	if (state == DAT_CUT_IN_HEADERS)
+		errx(EXIT_FAILURE,
+		     "%s: the file is truncated in its headers, before any event",
+		     file);
+	t->truncated = state == DAT_CUT;
+	t->counter_clock = info.counter_clock;
+	t->end = t->truncated ? 0 : info.saved;
+
+	/* Mainline's print formats do not parse, and none is used here. */
+	tracecmd_set_loglevel(TEP_LOG_NONE);
+	fd = t->truncated ? info.copy : dup(fd);
+	lseek(fd, 0, SEEK_SET);
+	top = tracecmd_open_fd(fd, TRACECMD_FL_LOAD_NO_PLUGINS);
+	if (!top)
+		errx(EXIT_FAILURE,
+		     "%s: libtracecmd cannot read it: it is %s; 'trace-cmd dump -v' may say more",
+		     file,
+		     t->truncated ? "truncated" :
+				    "damaged, or too new for this library");
+
+	add_streams(&heap, top);
+	for (int i = 0; i < tracecmd_buffer_instances(top); i++) {
+		struct tracecmd_input *instance =
+			tracecmd_buffer_instance_handle(top, i);
+
+		t->truncated |= !instance;
+		if (!instance)
+			continue;
+		list_append(&instances, instance);
+		add_streams(&heap, instance);
+	}
+	formats_init(&formats, tracecmd_get_tep(top));
+	merge(t, &formats, &heap);
+
+	formats_free(&formats);
+	list_clear(&heap, free_stream);
+	list_clear(&instances, close_buffer);
+	tracecmd_close(top);
+}

@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The devices, queue pairs and SRQs that a trace has shown. */
+#ifndef HNS_TRACE_QP_H
+#define HNS_TRACE_QP_H
+
+#include "histogram.h"
+#include "queue.h"
+
+struct op_stats {
+	uint64_t posted, succeeded, failed, flushed, refused;
+	uint64_t messages, bytes, min, max; /* sends posted; receives filled */
+	struct histogram *latency; /* for the reports that keep one */
+};
+
+struct device {
+	char name[HNS_DEV_LEN]; /* empty in mainline's events */
+	unsigned int number;
+	bool selected;
+	struct map qps, srqs; /* the latest of each number */
+	uint64_t sizes[OCTAVES]; /* of the selected sends */
+	uint64_t commands, resets;
+};
+
+/*
+ * One life of a queue pair: the next to have its number is another, and so is
+ * the same one after it has been reset. An SRQ is kept as a queue pair that
+ * has only a receive queue.
+ */
+struct qp {
+	struct device *dev;
+	struct qp *previous; /* with this number */
+	uint32_t qpn;
+	unsigned int number; /* in order of appearance */
+	bool srq, selected, ud;
+	uint8_t type; /* enum hns_qp_type; 0 if unknown */
+	uint64_t first_seen, ended; /* ended is 0 while it lives */
+	bool doomed; /* it will not survive the reset under way */
+	uint64_t gaps; /* how many the trace had had when it appeared */
+
+	/* From hns_qp_state, if described is set. */
+	bool described, created, user, connected;
+	uint8_t state, timeout, retry_cnt, rnr_retry;
+	uint32_t pd, dqpn, srqn, depth[2];
+	uint8_t dgid[16], sgid[16];
+	uint64_t failed; /* when it moved to ERR; 0 if it has not */
+
+	struct queue sq, rq;
+	struct op_stats *ops[OP_COUNT];
+	uint64_t async_errors;
+
+	void *report; /* the running report's own */
+};
+
+struct op_stats *qp_stats(struct qp *qp, unsigned int op);
+void qp_clear_stats(struct qp *qp);
+void qp_free(void *qp);
+
+/* Takes in an hns_qp_state event. */
+void qp_update(struct qp *qp, const struct hns_event *event);
+
+/* The other end of the connection, if @devices have it. */
+struct qp *qp_peer(const struct qp *qp, const struct list *devices);
+
+/* The device at the other end, even if the trace has nothing of its queue pair. */
+struct device *qp_peer_device(const struct qp *qp, const struct list *devices);
+
+/* For qsort() on pointers: by device, kind, number and age. */
+int qp_compare(const void *a, const void *b);
+
+#endif
