@@ -62,7 +62,8 @@ static const char *event(const struct action *action)
 
 static bool parse(struct spec *spec, struct action *action)
 {
-	static const char *const reset_types[] = { "function", "global", "imp", NULL };
+	static const char *const reset_types[] = { "function", "global", "imp",
+						   NULL };
 
 	if (!strcmp(spec->name, "link-up")) {
 		action->run = link_up;

@@ -10,6 +10,7 @@
 
 #define ARMED_MAX 64
 #define UNLIMITED 0
+#define FOR_EVER 0
 
 static const char *const path_names[] = { "tx", "rx", "loopback", NULL };
 
@@ -21,17 +22,17 @@ static const struct kind {
 	u32 min, max, value;
 } kinds[FAULT_KINDS] = {
 	[FAULT_CMD_FAIL]      = { "cmd-fail", "opcode", "status", 1, 0xffff, CMD_RESULT_ERR },
-	[FAULT_CMD_STALL]     = { "cmd-stall", "opcode", "ms", 1, UINT32_MAX },
-	[FAULT_CMD_RESET]     = { "cmd-reset", "opcode" },
+	[FAULT_CMD_STALL]     = { "cmd-stall", "opcode", "ms", 1, UINT32_MAX, FOR_EVER },
+	[FAULT_CMD_RESET]     = { "cmd-reset", .subject_key = "opcode" },
 	[FAULT_NIC_CMD_FAIL]  = { "nic-cmd-fail", "opcode", "status", 1, 0xffff, CMD_RESULT_ERR },
-	[FAULT_NIC_CMD_STALL] = { "nic-cmd-stall", "opcode", "ms", 1, UINT32_MAX },
+	[FAULT_NIC_CMD_STALL] = { "nic-cmd-stall", "opcode", "ms", 1, UINT32_MAX, FOR_EVER },
 	[FAULT_MBOX_FAIL]     = { "mbox-fail", "opcode", "status", 2, 0xff, 2 },
-	[FAULT_MBOX_STALL]    = { "mbox-stall", "opcode", "ms", 1, UINT32_MAX },
-	[FAULT_DROP]          = { "drop", "path" },
-	[FAULT_DUPLICATE]     = { "duplicate", "path" },
+	[FAULT_MBOX_STALL]    = { "mbox-stall", "opcode", "ms", 1, UINT32_MAX, FOR_EVER },
+	[FAULT_DROP]          = { "drop", .subject_key = "path" },
+	[FAULT_DUPLICATE]     = { "duplicate", .subject_key = "path" },
 	[FAULT_DELAY]         = { "delay", "path", "ms", 1, UINT32_MAX, 1 },
-	[FAULT_CQ_OVERFLOW]   = { "cq-overflow", "qpn" },
-	[FAULT_EQ_OVERFLOW]   = { "eq-overflow", "eqn" },
+	[FAULT_CQ_OVERFLOW]   = { "cq-overflow", .subject_key = "qpn" },
+	[FAULT_EQ_OVERFLOW]   = { "eq-overflow", .subject_key = "eqn" },
 	[FAULT_CQE_QPN]       = { "cqe-bad-qpn", "qpn", "value", 0, 0xffffff, 0xffffff },
 	[FAULT_CQE_INDEX]     = { "cqe-bad-index", "qpn", "value", 0, 0xffff, 0xffff },
 	[FAULT_CEQE_CQN]      = { "ceqe-bad-cqn", "eqn", "value", 0, 0xffffff, 0xffffff },

@@ -78,7 +78,7 @@ static void parse_options(int argc, char **argv, struct options *o)
 		{ "fault", required_argument, NULL, 'f' },
 		{ "help", no_argument, NULL, 'h' },
 		{ "version", no_argument, NULL, 'V' },
-		{ NULL },
+		{},
 	};
 	int option;
 
