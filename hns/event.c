@@ -55,7 +55,7 @@ static bool hr_tell_qp(struct hr_dev *hdev, u32 qpn, struct ib_event *event,
 	event->element.qp = &qp->ibqp;
 	if (qp->ibqp.event_handler)
 		qp->ibqp.event_handler(event, qp->ibqp.qp_context);
-	kernel = !qp->user;
+	kernel = !qp->user && qp->ibqp.qp_type != IB_QPT_XRC_TGT;
 	hr_ref_put(&qp->ref);
 	return kernel;
 }

@@ -103,9 +103,7 @@ static int hr_qp_pin_records(struct hr_dev *hdev, struct hr_qp *qp,
 	struct hr_db_pages *pages = &hr_udata_uctx(udata)->records;
 	int err;
 
-	/* An XRC target posts nothing, and may outlive its creator's context. */
-	if (qp->ibqp.qp_type == IB_QPT_XRC_TGT ||
-	    !hr_has_cap(hdev, HR_CAP_QP_RECORD_DB) ||
+	if (!hr_has_cap(hdev, HR_CAP_QP_RECORD_DB) ||
 	    udata->outlen < offsetofend(struct hr_abi_qp_resp, flags))
 		return 0;
 
@@ -145,11 +143,10 @@ static int hr_qp_pin_memory(struct hr_dev *hdev, struct hr_qp *qp,
 			return err;
 	}
 
-	qp->features = hr_udata_uctx(udata)->features;
 	sq = (struct hr_user_sq){
 		.log_depth = req.log_sq_depth,
 		.log_stride = req.log_sq_stride,
-		.ext_inline = qp->features & HR_ABI_CTX_EXT_SGE,
+		.ext_inline = hr_udata_uctx(udata)->features & HR_ABI_CTX_EXT_SGE,
 	};
 	err = hr_qp_size(hdev, qp, init, &sq);
 	if (err)
@@ -215,8 +212,7 @@ static int hr_qp_respond(struct hr_dev *hdev, struct hr_qp *qp,
 	if (hr_has_cap(hdev, HR_CAP_SDI_MODE))
 		resp.flags |= HR_ABI_QP_OWNER_MODE;
 
-	if (hr_has_cap(hdev, HR_CAP_DIRECT_WQE) &&
-	    qp->ibqp.qp_type != IB_QPT_XRC_TGT) {
+	if (hr_has_cap(hdev, HR_CAP_DIRECT_WQE)) {
 		dwqe = hr_uctx_offer_dwqe(hr_udata_uctx(udata), qp->qpn);
 		if (IS_ERR(dwqe))
 			return PTR_ERR(dwqe);

@@ -54,9 +54,8 @@ struct hr_qp {
 	/* Fixed at creation. */
 	u32 qpn;
 	u32 xrcdn;
-	u32 features; /* of its creator's context: HR_ABI_CTX_* */
 	enum hr_cong cong;
-	bool user;
+	bool user; /* never an XRC target: the core creates those as its own */
 	bool signal_all;
 	bool loopback; /* one of HIP08's own, which has no address */
 	struct hr_mtr mtr;

@@ -134,19 +134,20 @@ static void hr_edit_bursts(struct hr_qpc_edit *e, const struct hr_dev *hdev,
 }
 
 static void hr_edit_to_rtr(struct hr_qpc_edit *e, struct hr_dev *hdev,
-			   const struct hr_qp *qp, enum ib_mtu mtu)
+			   const struct hr_qp *qp,
+			   const struct hr_qp_change *change)
 {
 	enum ib_qp_type type = qp->ibqp.qp_type;
 
 	hr_edit_memory(e, hdev, qp);
-	hr_edit_bursts(e, hdev, qp, ib_mtu_enum_to_int(mtu));
+	hr_edit_bursts(e, hdev, qp, ib_mtu_enum_to_int(change->set.mtu));
 	hr_edit(e, HR_QPC_PEER_CREDITS, 1);
 	hr_edit(e, HR_QPC_SIGNAL_ON_REQUEST, !qp->signal_all);
 
-	if (type == IB_QPT_RC && qp->features & HR_ABI_CTX_RQ_INLINE)
+	if (type == IB_QPT_RC && change->features & HR_ABI_CTX_RQ_INLINE)
 		hr_edit(e, HR_QPC_RQ_INLINE, 1);
 	if ((type == IB_QPT_RC || type == IB_QPT_XRC_TGT) &&
-	    qp->features & HR_ABI_CTX_CQE_INLINE) {
+	    change->features & HR_ABI_CTX_CQE_INLINE) {
 		hr_edit(e, HR_QPC_CQE_INLINE, 1);
 		hr_edit(e, HR_QPC_CQE_INLINE_SIZE, 0);
 	}
@@ -312,7 +313,7 @@ static void hr_edit_state(struct hr_qpc_edit *e, struct hr_dev *hdev,
 	if (change->to == IB_QPS_INIT)
 		hr_edit_owners(e, qp);
 	else if (change->to == IB_QPS_RTR)
-		hr_edit_to_rtr(e, hdev, qp, change->set.mtu);
+		hr_edit_to_rtr(e, hdev, qp, change);
 	else if (change->to == IB_QPS_RTS && change->from == IB_QPS_RTR)
 		hr_edit_to_rts(e, qp);
 	else if (change->to == IB_QPS_ERR)

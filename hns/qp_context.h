@@ -11,6 +11,7 @@ struct hr_qp_change {
 	enum ib_qp_state from, to;
 	const struct ib_qp_attr *attr; /* NULL if @mask is 0 */
 	int mask;
+	u32 features; /* of the caller's context: HR_ABI_CTX_* */
 	struct hr_qp_settings set; /* as they will be */
 
 	/* With IB_QP_AV */

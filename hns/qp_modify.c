@@ -10,6 +10,7 @@
 #include "qp_context.h"
 #include "reset.h"
 #include "srq.h"
+#include "uctx.h"
 #include "verbs.h"
 
 static u32 hr_mtu_bytes(const struct hr_qp_settings *set)
@@ -279,6 +280,7 @@ static int hr_qp_modify_locked(struct hr_qp *qp, const struct ib_qp_attr *attr,
 		.to = mask & IB_QP_STATE ? attr->qp_state : qp->state,
 		.attr = attr,
 		.mask = mask,
+		.features = udata ? hr_udata_uctx(udata)->features : 0,
 		.set = qp->set,
 	};
 	int err;
