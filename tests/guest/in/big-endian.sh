@@ -1,8 +1,9 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # A big-endian guest's traffic with itself, and with a little-endian peer.
-# shellcheck disable=SC2317
+# shellcheck source=tests/lib/tap.sh
 . /src/tests/lib/tap.sh
+# shellcheck source=tests/guest/in/nvme.sh
 . /src/tests/guest/in/nvme.sh
 
 byte_order() {
