@@ -1,0 +1,99 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# What the fault and reset tests share, in a guest.
+
+# shellcheck source=tests/lib/tap.sh
+. /src/tests/lib/tap.sh
+
+RUN=/sys/module/survive/parameters/run
+TRACING=/sys/kernel/tracing
+export PCI
+PCI=$(basename "$(readlink "/sys/class/net/$NETDEV/device")")
+
+# The value of KEY in the KEY=VALUE lines of the input.
+value() {
+	sed -n "s/^$1=//p" | grep .
+}
+
+model() {
+	vm-model stats | value "$1"
+}
+
+total() {
+	value "$1" <"$RUN"
+}
+
+# eventually COMMAND...
+eventually() {
+	local end=$((SECONDS + ${PATIENCE:-120}))
+
+	until "$@"; do
+		((SECONDS < end)) || { echo "never true: $*"; return 1; }
+		sleep 0.1
+	done
+}
+
+# above FLOOR COMMAND...: does COMMAND print a greater number?
+above() {
+	(($("${@:2}") > $1))
+}
+
+# Wait until the kernel's load has completed some more requests.
+load_moves() {
+	eventually above $(($(total succeeded) + 50)) total succeeded
+}
+
+start_load() {
+	echo start >"$RUN"
+	load_moves
+}
+
+completed_exactly_once() {
+	same "$(total violations)" 0
+	same "$(($(total succeeded) + $(total failed)))" "$(total posted)"
+}
+
+device_works() {
+	local found
+
+	found=$(vm-wait)
+	export GID_INDEX=${found#* }
+	start_load
+	echo drain >"$RUN"
+	completed_exactly_once
+}
+
+# Sets $user to a process that stays busy until the check ends.
+start_user() {
+	rm -f /tmp/user.log
+	./stress busy >/tmp/user.log 2>&1 &
+	user=$!
+	trap 'kill $user 2>/dev/null || :' EXIT
+	eventually grep -sq busy /tmp/user.log
+}
+
+# The RDMA core's number for the device, which no later device has.
+device_index() {
+	rdma dev | sed -n 's/^\([0-9]*\):.*/\1/p' | grep . || echo -1
+}
+
+# replacing_device COMMAND...: run it, and wait until a new device is up.
+replacing_device() {
+	local index
+
+	index=$(device_index)
+	"$@"
+	eventually above "$index" device_index
+	vm-wait
+}
+
+# trace_only EVENT...
+trace_only() {
+	: >"$TRACING/set_event"
+	: >"$TRACING/trace"
+	printf 'hns:%s\n' "$@" >"$TRACING/set_event"
+}
+
+log_lines() {
+	dmesg | wc -l
+}
