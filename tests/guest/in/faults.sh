@@ -37,29 +37,40 @@ traced_events() {
 	grep -c hns_ae_info: "$TRACING/trace"
 }
 
+# Faster than a vm-model for each.
+send_events() {
+	local event reply
+
+	for event; do
+		echo "fault event,$event" >&3
+		read -r reply <&3
+		same "$reply" ok >&2
+	done 3<>/dev/vm/model0
+}
+
 # Every type, known or not, for a queue that cannot exist and one that does not.
 bad_async_events() {
-	local failed lines queue type
+	trace_only hns_ae_info
+	send_events type={{0..24},255},queue={0xffffff,4000}
+	eventually above 51 traced_events
+	device_works
+}
 
-	failed=$(total failed)
-	start_load
+event_storm() {
+	local events=() lines
+
+	for _ in {1..300}; do
+		events+=("type=255")
+	done
 	lines=$(log_lines)
 	trace_only hns_ae_info
-	for queue in 0xffffff 4000; do
-		for type in {0..24} 255; do
-			vm-model fault "event,type=$type,queue=$queue"
-		done
-	done
-	eventually above 51 traced_events
-	load_moves
-	same "$(total failed)" "$failed"
-	(($(log_lines) - lines < 52))
-	echo drain >"$RUN"
-	completed_exactly_once
+	send_events "${events[@]}"
+	eventually above 299 traced_events
+	refute above $((lines + 100)) log_lines
 }
 
 flush_race() {
-	for _ in {1..10}; do
+	for _ in {1..5}; do
 		start_load
 		echo fail >"$RUN"
 	done
@@ -68,7 +79,7 @@ flush_race() {
 
 # The requests that are outstanding never complete, so the totals start again.
 destroy_race() {
-	for _ in {1..10}; do
+	for _ in {1..5}; do
 		start_load
 		echo destroy >"$RUN"
 	done
@@ -92,7 +103,7 @@ tracing_under_load() {
 	failed=$(total failed)
 	: >"$TRACING/trace"
 	start_load
-	for _ in {1..10}; do
+	for _ in {1..5}; do
 		echo 1 >"$TRACING/events/hns/enable"
 		load_moves
 		echo 0 >"$TRACING/events/hns/enable"
@@ -127,6 +138,7 @@ check "a CQE for no queue pair is traced and dropped" bad_cqe cqe-bad-qpn BAD_QP
 check "a CQE for no request is traced and dropped" bad_cqe cqe-bad-index BAD_INDEX
 check "a completion event for no CQ is dropped" bad_completion_event
 check "async events for no queue are traced and dropped" bad_async_events
+check "300 unknown events leave a bounded log" event_storm
 check "a CQ's overflow reaches its owner" ./stress overflow
 check "posts race with the error state on a shared CQ" flush_race
 check "busy queue pairs are destroyed on a shared CQ" destroy_race

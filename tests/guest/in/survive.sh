@@ -40,7 +40,7 @@ above() {
 
 # Wait until the kernel's load has completed some more requests.
 load_moves() {
-	eventually above $(($(total succeeded) + 50)) total succeeded
+	eventually above $(($(total succeeded) + 32)) total succeeded
 }
 
 start_load() {

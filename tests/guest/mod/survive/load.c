@@ -12,6 +12,10 @@
 #define DEPTH 16
 #define MESSAGE 64
 
+/* Short bursts leave an emulated guest some time for the test itself. */
+#define BURST 4
+#define PAUSE_MS 40
+
 struct request {
 	struct ib_cqe cqe;
 	struct queue *queue;
@@ -30,6 +34,7 @@ struct flow {
 	struct ib_qp *qp;
 	struct task_struct *thread;
 	wait_queue_head_t room;
+	bool racing; /* make no pauses */
 	struct queue sq, rq;
 };
 
@@ -114,10 +119,10 @@ static int flow_thread(void *arg)
 		if (kthread_should_stop())
 			return 0;
 
-		/* A refusal is allowed; a queue that only flushes is paced. */
+		/* A post may be refused: then it must not complete. */
 		if (post(flow, &flow->rq) || post(flow, &flow->sq) ||
-		    READ_ONCE(flow->sq.failed))
-			schedule_timeout_idle(1);
+		    (flow->sq.posted % BURST == 0 && !READ_ONCE(flow->racing)))
+			schedule_timeout_idle(msecs_to_jiffies(PAUSE_MS));
 		cond_resched();
 	}
 }
@@ -171,6 +176,10 @@ static void flow_stop(struct flow *flow, enum load_end end)
 	struct ib_qp_attr attr = { .qp_state = IB_QPS_ERR };
 
 	if (flow->thread) {
+		WRITE_ONCE(flow->racing, true);
+		wake_up_process(flow->thread);
+		schedule_timeout_idle(1);
+
 		if (end == LOAD_FAIL) {
 			WARN_ON(ib_modify_qp(flow->qp, &attr, IB_QP_STATE));
 			schedule_timeout_idle(2);
