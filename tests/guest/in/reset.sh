@@ -69,13 +69,12 @@ stages_are_traced() {
 
 # hclge announces no reset to a client that it is removing.
 reset_during_unload() {
-	vm-model fault cmd-reset,nth="$1"
-	reload_when_quiet
-	same "$(vm-model faults | grep -c struck=0)" 0
-}
+	local resets
 
-reload_when_quiet() {
+	resets=$(model resets)
+	vm-model fault cmd-reset,nth="$1"
 	rmmod hns_roce_hw_v2
+	above "$resets" model resets
 	eventually load_gives_device
 }
 

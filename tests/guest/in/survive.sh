@@ -7,20 +7,27 @@
 
 RUN=/sys/module/survive/parameters/run
 TRACING=/sys/kernel/tracing
+[ -p /tmp/silence ] || mkfifo /tmp/silence
 export PCI
 PCI=$(basename "$(readlink "/sys/class/net/$NETDEV/device")")
 
-# The value of KEY in the KEY=VALUE lines of the input.
+# The value of KEY in the KEY=VALUE lines of the input. These helpers start no
+# program, since that is most of what an emulated guest spends its time on.
 value() {
-	sed -n "s/^$1=//p" | grep .
+	local key number found=
+
+	while IFS='=' read -r key number && [[ $key != ok ]]; do
+		[[ $key != "$1" ]] || found=$number
+	done
+	[[ $found ]] && echo "$found"
 }
 
 model() {
-	vm-model stats | value "$1"
+	{ echo stats >&0; value "$1"; } <>/dev/vm/model0
 }
 
 total() {
-	value "$1" <"$RUN"
+	value "$1" <<<"$(<"$RUN")"
 }
 
 # eventually COMMAND...
@@ -29,7 +36,7 @@ eventually() {
 
 	until "$@"; do
 		((SECONDS < end)) || { echo "never true: $*"; return 1; }
-		sleep 0.1
+		read -rt 0.3 <>/tmp/silence || :
 	done
 }
 
@@ -74,7 +81,11 @@ start_user() {
 
 # The RDMA core's number for the device, which no later device has.
 device_index() {
-	rdma dev | sed -n 's/^\([0-9]*\):.*/\1/p' | grep . || echo -1
+	local line
+
+	line=$(rdma dev)
+	line=${line%%:*}
+	echo "${line:--1}"
 }
 
 # replacing_device COMMAND...: run it, and wait until a new device is up.

@@ -157,6 +157,11 @@ static int flow_start(struct load *load, struct flow *flow)
 	if (err)
 		return err;
 
+	/* One ahead, so that there is always something to flush. */
+	err = post(flow, &flow->rq);
+	if (err)
+		return err;
+
 	thread = kthread_run(flow_thread, flow, "survive");
 	if (IS_ERR(thread))
 		return PTR_ERR(thread);
