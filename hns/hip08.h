@@ -9,8 +9,8 @@
 struct hr_dev;
 
 /*
- * HIP08's timers are run a thousand times too fast, to keep its wait after an
- * RNR NAK short. Every other period has to be made that much longer.
+ * For the sake of its RNR timer, HIP08's clock ticks a thousand times too fast.
+ * Every other period has to be made that much longer.
  */
 #define HR_HIP08_RNR_TIMER 1
 #define HR_HIP08_TICKS_PER_US 1000

@@ -146,7 +146,8 @@ static int hr_qp_pin_memory(struct hr_dev *hdev, struct hr_qp *qp,
 	sq = (struct hr_user_sq){
 		.log_depth = req.log_sq_depth,
 		.log_stride = req.log_sq_stride,
-		.ext_inline = hr_udata_uctx(udata)->features & HR_ABI_CTX_EXT_SGE,
+		.ext_inline = hr_udata_uctx(udata)->features &
+			      HR_ABI_CTX_EXT_SGE,
 	};
 	err = hr_qp_size(hdev, qp, init, &sq);
 	if (err)
