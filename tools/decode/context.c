@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <assert.h>
+
 #include "context.h"
 
 enum form {
@@ -219,20 +221,20 @@ static bool is_qpc_size(unsigned int count)
 bool hns_put_context(struct hns_line *line, enum hns_context context,
 		     const uint32_t *words, unsigned int count)
 {
-	static const struct {
-		const struct field *fields;
-		unsigned int count;
-	} contexts[] = {
-		[HNS_QPC] = { qpc },
-		[HNS_CQC] = { cqc, HNS_WORDS(struct hr_cqc) },
-		[HNS_SRQC] = { srqc, HNS_WORDS(struct hr_srqc) },
-		[HNS_MPT] = { mpt, HNS_WORDS(struct hr_mpt) },
+	static const struct field *const fields[] = {
+		[HNS_QPC] = qpc,
+		[HNS_CQC] = cqc,
+		[HNS_SRQC] = srqc,
+		[HNS_MPT] = mpt,
 	};
 
+	static_assert(sizeof(struct hr_srqc) == sizeof(struct hr_cqc) &&
+			      sizeof(struct hr_mpt) == sizeof(struct hr_cqc),
+		      "the small contexts differ in size");
 	if (context == HNS_QPC ? !is_qpc_size(count) :
-				 count != contexts[context].count)
+				 count != HNS_WORDS(struct hr_cqc))
 		return false;
-	for (const struct field *f = contexts[context].fields; f->key; f++)
+	for (const struct field *f = fields[context]; f->key; f++)
 		put_field(line, f, words);
 	return true;
 }

@@ -38,7 +38,7 @@ static inline uint64_t hns_get(const uint32_t *words, unsigned int hi,
 
 	for (unsigned int i = lo / 32 + 1; i <= hi / 32; i++)
 		value |= (uint64_t)words[i] << (32 * i - lo);
-	return value & UINT64_MAX >> (63 - (hi - lo));
+	return value & (UINT64_MAX >> (63 - (hi - lo)));
 }
 
 /* Byte strings lie in the words low byte first. */

@@ -5,7 +5,7 @@
 #include "../decode/wqe.h"
 #include "failure.h"
 
-/* InfiniBand's unit for the acknowledgement time-out. */
+/* InfiniBand's unit for the time-out of a request. */
 #define TIMEOUT_UNIT_NS UINT64_C(4096)
 
 struct inquiry {
@@ -61,10 +61,13 @@ static void add_key_moment(struct inquiry *q, const struct key_note *note)
 	char *what = NULL;
 
 	if (note->step == KEY_REGISTERED && note->all_memory)
-		what = format(": all memory, %s", access_text(&line, note->access));
-	else if (note->step == KEY_REGISTERED || note->step == KEY_FAST_REGISTERED)
-		what = format(": %" PRIu64 " bytes at 0x%" PRIx64 ", %s", note->len,
-			      note->va, access_text(&line, note->access));
+		what = format(": all memory, %s",
+			      access_text(&line, note->access));
+	else if (note->step == KEY_REGISTERED ||
+		 note->step == KEY_FAST_REGISTERED)
+		what = format(": %" PRIu64 " bytes at 0x%" PRIx64 ", %s",
+			      note->len, note->va,
+			      access_text(&line, note->access));
 	add_moment(q->moments, note->time, "key 0x%x %s%s%s", note->key,
 		   step_words[note->step], by ?: "", what ?: "");
 	free(what);
@@ -85,10 +88,12 @@ static void add_key(struct inquiry *q, const struct access *access,
 	add_text(key, "key", show(AS_HEX, access->key).text);
 	if (access->owner)
 		add_text(key, "dev", access->owner->name);
-	if (birth && birth->key == access->key && birth->step != KEY_ALLOCATED) {
+	if (birth && birth->key == access->key &&
+	    birth->step != KEY_ALLOCATED) {
 		add_number(key, "registered_ns", birth->time);
 		if (birth->access)
-			add_text(key, "access", access_text(&line, birth->access));
+			add_text(key, "access",
+				 access_text(&line, birth->access));
 		if (!birth->all_memory) {
 			add_text(key, "va", show(AS_HEX, birth->va).text);
 			add_number(key, "len", birth->len);
@@ -107,7 +112,8 @@ static void explain_range(struct inquiry *q, const struct access *access,
 				  access->va - start + access->len - birth->len;
 
 	conclude(q, "OUT_OF_RANGE",
-		 "The access %s %" PRIu64 " byte%s %s of key 0x%x, which covers %" PRIu64
+		 "The access %s %" PRIu64
+		 " byte%s %s of key 0x%x, which covers %" PRIu64
 		 " bytes at 0x%" PRIx64 ".",
 		 early ? "starts" : "ends", excess, plural(excess),
 		 early ? "before the start" : "past the end", access->key,
@@ -118,15 +124,16 @@ static void explain_death(struct inquiry *q, const struct access *access,
 			  const struct key_note *death)
 {
 	const char *how = step_words[death->step];
-	struct cell before = show(AS_DURATION, elapsed(death->time, access->time));
+	struct cell before =
+		show(AS_DURATION, elapsed(death->time, access->time));
 
 	if (death->step == KEY_INVALIDATION_SENT)
 		how = step_words[KEY_INVALIDATED];
 	else if (death->step <= KEY_FAST_REGISTERED)
 		how = "replaced by another key";
 	if (q->story->qp->user)
-		conclude(q, "KEY_INVALIDATED", "Key 0x%x was %s at %s.", access->key,
-			 how, show(AS_TIME, death->time).text);
+		conclude(q, "KEY_INVALIDATED", "Key 0x%x was %s at %s.",
+			 access->key, how, show(AS_TIME, death->time).text);
 	else if (death->time > access->time)
 		conclude(q, "KEY_INVALIDATED",
 			 "Key 0x%x was %s while this request was outstanding.",
@@ -146,29 +153,34 @@ static void explain_key(struct inquiry *q, const struct access *access,
 
 	switch (j->verdict) {
 	case KEY_FINE:
-		conclude(q, NULL,
-			 "Key 0x%x looks valid for this access. Check the access flags of the peer's queue pair.",
-			 key);
+		conclude(
+			q, NULL,
+			"Key 0x%x looks valid for this access. Check the access flags of the peer's queue pair.",
+			key);
 		break;
 	case KEY_ELSEWHERE:
-		conclude(q, NULL,
-			 "Key 0x%x belongs to the peer, which this trace does not show. Record hns_mr and hns_sq_wqe there to see its life.",
-			 key);
+		conclude(
+			q, NULL,
+			"Key 0x%x belongs to the peer, which this trace does not show. Record hns_mr and hns_sq_wqe there to see its life.",
+			key);
 		break;
 	case KEY_UNKNOWN:
-		conclude(q, "KEY_UNKNOWN",
-			 "The trace shows no registration of key 0x%x: the key is wrong, unless it is older than the trace.",
-			 key);
+		conclude(
+			q, "KEY_UNKNOWN",
+			"The trace shows no registration of key 0x%x: the key is wrong, unless it is older than the trace.",
+			key);
 		break;
 	case KEY_OTHER_TAG:
-		conclude(q, "KEY_WRONG",
-			 "Key 0x%x is wrong: the region with that number had key 0x%x.",
-			 key, birth->key);
+		conclude(
+			q, "KEY_WRONG",
+			"Key 0x%x is wrong: the region with that number had key 0x%x.",
+			key, birth->key);
 		break;
 	case KEY_UNREGISTERED:
-		conclude(q, "KEY_UNREGISTERED",
-			 "Key 0x%x was allocated, but the trace has no REG_MR for it.",
-			 key);
+		conclude(
+			q, "KEY_UNREGISTERED",
+			"Key 0x%x was allocated, but the trace has no REG_MR for it.",
+			key);
 		break;
 	case KEY_DEAD:
 		explain_death(q, access, j->death);
@@ -177,19 +189,21 @@ static void explain_key(struct inquiry *q, const struct access *access,
 		explain_range(q, access, birth);
 		break;
 	case KEY_NOT_ALLOWED:
-		conclude(q, "NOT_ALLOWED", "Key 0x%x was registered without %s.", key,
+		conclude(q, "NOT_ALLOWED",
+			 "Key 0x%x was registered without %s.", key,
 			 access_text(&line, access->needs & ~birth->access));
 		break;
 	case KEY_OTHER_PD:
 		conclude(q, "WRONG_PD",
-			 "Key 0x%x is in protection domain %u, and %s in %u.", key,
-			 birth->pd, qp_name(access->through).text,
+			 "Key 0x%x is in protection domain %u, and %s in %u.",
+			 key, birth->pd, qp_name(access->through).text,
 			 access->through->pd);
 		break;
 	}
 	if (q->story->last_gap > (birth ? birth->time : 0))
-		conclude(q, NULL,
-			 "Events were lost, though, so the key's story may be incomplete.");
+		conclude(
+			q, NULL,
+			"Events were lost, though, so the key's story may be incomplete.");
 	add_key(q, access, j);
 }
 
@@ -243,7 +257,8 @@ static void check_local_keys(struct inquiry *q)
 {
 	const struct story *story = q->story;
 	const struct request *request = story->request;
-	bool writes = request->op == OP_RECV || request->op == HR_OP_RDMA_READ ||
+	bool writes = request->op == OP_RECV ||
+		      request->op == HR_OP_RDMA_READ ||
 		      hns_op_is_atomic(request->op);
 	struct judgement worst = { KEY_FINE };
 	struct access culprit = {};
@@ -286,11 +301,14 @@ static bool failed_with(const struct story *story, unsigned int status)
 static void check_lengths(struct inquiry *q, const struct story *sender,
 			  const struct story *receiver)
 {
-	if (!failed_with(receiver, HNS_WC_LOC_LEN_ERR) || receiver->op != OP_RECV)
+	if (!failed_with(receiver, HNS_WC_LOC_LEN_ERR) ||
+	    receiver->op != OP_RECV)
 		return;
 	if (failed_with(sender, HNS_WC_REM_INV_REQ_ERR))
 		conclude(q, "RECEIVE_TOO_SMALL",
-			 "%s sent %" PRIu64 " bytes, and the receive on %s holds only %" PRIu64 ".",
+			 "%s sent %" PRIu64
+			 " bytes, and the receive on %s holds only %" PRIu64
+			 ".",
 			 qp_name(sender->qp).text, sender->request->bytes,
 			 qp_name(receiver->qp).text, receiver->request->bytes);
 	else
@@ -322,18 +340,22 @@ static void check_silence(struct inquiry *q)
 	const struct qp *qp = story->qp, *peer = q->peer;
 
 	if (peer && peer->failed && peer->failed < story->time)
-		conclude(q, "PEER_GONE", "The peer, %s, had moved to ERR at %s.",
+		conclude(q, "PEER_GONE",
+			 "The peer, %s, had moved to ERR at %s.",
 			 qp_name(peer).text, show(AS_TIME, peer->failed).text);
 	else if (peer && peer->ended && peer->ended < story->time)
 		conclude(q, "PEER_GONE",
 			 "The peer, %s, had been destroyed or reset at %s.",
 			 qp_name(peer).text, show(AS_TIME, peer->ended).text);
 	else
-		conclude(q, "NO_ANSWER",
-			 "The peer or its queue pair is gone, or the network drops its packets.");
+		conclude(
+			q, "NO_ANSWER",
+			"The peer or its queue pair is gone, or the network drops its packets.");
 	if (story->last_success)
-		conclude(q, NULL, "The last request to succeed was polled %s earlier.",
-			 show(AS_DURATION, elapsed(story->last_success, story->time))
+		conclude(q, NULL,
+			 "The last request to succeed was polled %s earlier.",
+			 show(AS_DURATION,
+			      elapsed(story->last_success, story->time))
 				 .text);
 	if (qp->connected && qp->timeout && qp->timeout < 32)
 		conclude(q, NULL, "The time-out is %s, and retry_cnt is %u.",

@@ -28,31 +28,37 @@ static void add_problem(struct decoding *d, unsigned int line, const char *text)
 
 static const char *cqe_meaning(const uint32_t *cqe)
 {
-	const char *name = hns_name(&hns_cqe_statuses, hns_get(cqe, HR_CQE_STATUS));
+	const char *name =
+		hns_name(&hns_cqe_statuses, hns_get(cqe, HR_CQE_STATUS));
 	uint64_t status = UINT32_MAX;
 
 	if (name)
 		hns_value(&hns_statuses, name, &status);
-	return status ? explain_status(status, hns_get(cqe, HR_CQE_RECV)) : NULL;
+	return status ? explain_status(status, hns_get(cqe, HR_CQE_RECV)) :
+			NULL;
 }
 
 static const char *meaning_of(const struct finding *finding)
 {
 	const struct hns_event *event = &finding->event;
 	const uint32_t *words = event->words[HNS_DESC];
-	bool traced = finding->kind == PASTE_EVENT && !hns_event_is_short(event);
+	bool traced = finding->kind == PASTE_EVENT &&
+		      !hns_event_is_short(event);
 
 	if (finding->kind == PASTE_CQE)
 		return cqe_meaning(words);
-	if (finding->kind == PASTE_AEQE || (traced && event->kind == HNS_AE_INFO))
+	if (finding->kind == PASTE_AEQE ||
+	    (traced && event->kind == HNS_AE_INFO))
 		return explain_async(hns_get(words, HR_AEQE_TYPE));
 	if (traced && event->status && !event->dropped)
-		return explain_status(event->status, event->type != HR_TRACE_SQ);
+		return explain_status(event->status,
+				      event->type != HR_TRACE_SQ);
 	return NULL;
 }
 
 /* Returns what the words should have been, or NULL if they are that. */
-static const char *put_words(struct hns_line *line, const struct finding *finding,
+static const char *put_words(struct hns_line *line,
+			     const struct finding *finding,
 			     const struct hns_options *options)
 {
 	const uint32_t *words = finding->event.words[HNS_DESC];
@@ -81,8 +87,9 @@ static const char *put_words(struct hns_line *line, const struct finding *findin
 		known = hns_put_aeqe(line, words);
 		break;
 	default:
-		if (!hns_put_context(line, (enum hns_context)finding->kind, words, count))
-			return "a queue pair's context has 256, 512 or 576 bytes, and the others 64";
+		if (!hns_put_context(line, (enum hns_context)finding->kind,
+				     words, count))
+			return "a context has 64 bytes; a qp's has 256, 512 or 576";
 	}
 	if (!known || options->raw)
 		hns_put(line, "words", words, words, count);
@@ -111,8 +118,9 @@ static void add_finding(const struct finding *finding, void *context)
 	text = hns_line_text(&line);
 	item = append_object(d->items);
 	add_number(item, "line", finding->line);
-	add_text(item, "kind", traced ? hns_event_names[finding->event.kind] :
-					paste_kind_names[finding->kind]);
+	add_text(item, "kind",
+		 traced ? hns_event_names[finding->event.kind] :
+			  paste_kind_names[finding->kind]);
 	add_text(item, "text", text);
 	add_decoded(add_object(item, "fields"), text);
 	add_text(item, "meaning", meaning_of(finding));
@@ -145,7 +153,8 @@ static char *read_text(const char *file, const char *name, size_t *size)
 	if (!in)
 		err(EXIT_FAILURE, "%s", name);
 	if (isatty(fileno(in)))
-		fputs("Paste the text, then press Ctrl-D on a new line.\n", stderr);
+		fputs("Paste the text, then press Ctrl-D on a new line.\n",
+		      stderr);
 	*size = fread(text, 1, most + 1, in);
 	if (ferror(in))
 		err(EXIT_FAILURE, "%s", name);
@@ -155,15 +164,17 @@ static char *read_text(const char *file, const char *name, size_t *size)
 		     "%s: not plain text; save UTF-16 as UTF-8, and give recordings to the other commands",
 		     name);
 	if (*size > most)
-		errx(EXIT_FAILURE, "%s: longer than %d MiB; pick the lines with grep",
-		     name, MAX_INPUT_MIB);
+		errx(EXIT_FAILURE,
+		     "%s: longer than %d MiB; pick the lines with grep", name,
+		     MAX_INPUT_MIB);
 	text[*size] = '\0';
 	return text;
 }
 
 static void print_decoded(json *item)
 {
-	const char *kind = text_of(item, "kind"), *text = text_of(item, "text") ?: "";
+	const char *kind = text_of(item, "kind"),
+		   *text = text_of(item, "text") ?: "";
 	bool context = false;
 
 	for (int i = PASTE_QP; i <= PASTE_MR; i++)

@@ -6,6 +6,7 @@
 #include "settings.h"
 
 /* The decode command's report. @text is @size bytes and a zero, and is changed. */
-json *decode_text(char *text, size_t size, const struct settings *settings);
+struct json_object *decode_text(char *text, size_t size,
+				const struct settings *settings);
 
 #endif

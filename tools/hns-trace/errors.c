@@ -49,7 +49,8 @@ static void tell(struct story *story, uint64_t time, const char *what,
 {
 	struct list *moments = &story->moments;
 
-	if (!story->time && !story->qp->failed && moments->count >= MOMENTS_BEFORE) {
+	if (!story->time && !story->qp->failed &&
+	    moments->count >= MOMENTS_BEFORE) {
 		free_moment(moments->items[0]);
 		memmove(moments->items, moments->items + 1,
 			--moments->count * sizeof(*moments->items));
@@ -74,8 +75,10 @@ static void recall_keys(struct tracker *t, struct story *story)
 
 	if (hns_op_is_remote(request->op))
 		keys_recall(&e->keys, &t->devices,
-			    hns_get(request->words, HR_RC_RKEY), &story->key_notes);
-	for (unsigned int n = 0; request_sge(story->queue, request, n, &sge); n++)
+			    hns_get(request->words, HR_RC_RKEY),
+			    &story->key_notes);
+	for (unsigned int n = 0; request_sge(story->queue, request, n, &sge);
+	     n++)
 		keys_recall(&e->keys, &t->devices, sge.lkey, &story->key_notes);
 }
 
@@ -108,13 +111,15 @@ static void fail(struct tracker *t, struct story *story,
 	story->last_gap = t->last_gap;
 	story->peer_was_empty = peer_is_empty(t, story->qp);
 	if (event->kind == HNS_USER_WQE) {
-		tell(story, event->time, "the driver finds it in the user's CQ, with ",
+		tell(story, event->time,
+		     "the driver finds it in the user's CQ, with ",
 		     hns_name(&hns_statuses, event->status));
 	} else {
 		story->completion = format("%s", event_line(&line, t, event));
 		tell(story, event->time,
-		     queue->type == HR_TRACE_SQ ? "the send is polled, with " :
-						  "the receive is polled, with ",
+		     queue->type == HR_TRACE_SQ ?
+			     "the send is polled, with " :
+			     "the receive is polled, with ",
 		     hns_name(&hns_statuses, event->status));
 	}
 	if (!request)
@@ -170,8 +175,9 @@ static void on_user_wqe(struct tracker *t, struct story *story,
 	struct request request;
 
 	request_init(&request, event, qp->ud);
-	if (event->failed && event->status && event->status != HNS_WC_WR_FLUSH_ERR &&
-	    !story->status && event->time >= t->settings->since)
+	if (event->failed && event->status &&
+	    event->status != HNS_WC_WR_FLUSH_ERR && !story->status &&
+	    event->time >= t->settings->since)
 		fail(t, story, send ? &qp->sq : &qp->rq, &request, event);
 	else if (send)
 		keep_send(story, &request);
@@ -199,13 +205,16 @@ static void on_state(struct story *story, const struct hns_event *event)
 	if (event->cause == HR_TRACE_QP_DESTROY)
 		tell(story, event->time, "the queue pair is destroyed", "");
 	else if (event->err)
-		tell(story, event->time, "the queue pair could not be moved to ", state);
+		tell(story, event->time,
+		     "the queue pair could not be moved to ", state);
 	else if (event->old_state == event->new_state)
 		return;
 	else if (event->cause == HR_TRACE_QP_FLUSH)
-		tell(story, event->time, "the driver moves the queue pair to ", state);
+		tell(story, event->time, "the driver moves the queue pair to ",
+		     state);
 	else
-		tell(story, event->time, "its owner moves the queue pair to ", state);
+		tell(story, event->time, "its owner moves the queue pair to ",
+		     state);
 }
 
 static void explain_full(json *refusal, const struct queue *queue,
@@ -220,12 +229,16 @@ static void explain_full(json *refusal, const struct queue *queue,
 	for (uint32_t n = 0; n < queue->depth; n++)
 		signaled += queue_at(queue, n)->signaled;
 	add_number(refusal, "signaled", signaled);
-	add_textf(refusal, "explanation",
-		  "%u sends were outstanding, the oldest for %s. %s", queue->depth,
-		  show(AS_DURATION, elapsed(queue_at(queue, 0)->time, event->time))
-			  .text,
-		  signaled ? "Poll the CQ sooner, post less, or make the queue deeper." :
-			     "None was signalled, so no completion would ever free a slot.");
+	add_textf(
+		refusal, "explanation",
+		"%u sends were outstanding, the oldest for %s. %s",
+		queue->depth,
+		show(AS_DURATION,
+		     elapsed(queue_at(queue, 0)->time, event->time))
+			.text,
+		signaled ?
+			"Poll the CQ sooner, post less, or make the queue deeper." :
+			"None was signalled, so no completion would ever free a slot.");
 }
 
 static void on_refusal(struct tracker *t, struct qp *qp,
@@ -246,7 +259,8 @@ static void on_refusal(struct tracker *t, struct qp *qp,
 		add_qp(refusal, qp);
 		add_number(refusal, "time_ns", event->time);
 		add_text(refusal, "line", event_line(&line, t, event));
-		add_decoded(add_object(refusal, "request"), text_of(refusal, "line"));
+		add_decoded(add_object(refusal, "request"),
+			    text_of(refusal, "line"));
 		add_text(refusal, "meaning", explain_refusal(event->reason));
 		if (event->reason == HR_REFUSE_QUEUE_FULL)
 			explain_full(refusal, send ? &qp->sq : &qp->rq, event);
@@ -266,7 +280,7 @@ static const char *device_trouble(const struct hns_event *event)
 		return hns_async_is_error(type) ? explain_async(type) : NULL;
 	case HNS_CQE:
 	case HNS_CQE_ERR:
-		return "The device wrote a completion that fits no request, and the driver dropped it.";
+		return "The driver dropped a completion that fits no request.";
 	case HNS_CMDQ_RESP:
 		return event->retval ? "The firmware refused a command." : NULL;
 	case HNS_MBOX:
@@ -295,7 +309,8 @@ static void on_device_event(struct tracker *t, const struct device *dev,
 	add_number(object, "time_ns", event->time);
 	add_text(object, "dev", event->dev);
 	add_text(object, "event", hns_event_names[event->kind]);
-	add_text(object, "line", hns_decode(&line, event, &t->settings->decode));
+	add_text(object, "line",
+		 hns_decode(&line, event, &t->settings->decode));
 	add_text(object, "meaning", meaning);
 }
 
@@ -317,7 +332,8 @@ static void on_event(struct tracker *t, struct device *dev, struct qp *qp,
 	else if (event->kind == HNS_QP_STATE)
 		on_state(get_story(t, qp), event);
 	else if (event->mainline && event->kind == HNS_SQ_FLUSH_CQE)
-		tell(get_story(t, qp), event->time, "the driver flushes the queue pair", "");
+		tell(get_story(t, qp), event->time,
+		     "the driver flushes the queue pair", "");
 }
 
 static uint64_t story_time(const struct story *story)
@@ -331,7 +347,7 @@ static int compare_stories(const void *left, const void *right)
 	const struct story *b = *(struct story *const *)right;
 
 	return COMPARE(story_time(a), story_time(b)) ?:
-	       COMPARE(a->qp->number, b->qp->number);
+		       COMPARE(a->qp->number, b->qp->number);
 }
 
 /* A responder's event is told as part of the request that caused it. */
@@ -340,7 +356,8 @@ static bool is_echo(const struct tracker *t, const struct story *story)
 	const struct story *peer = story_of(qp_peer(story->qp, &t->devices));
 
 	return !story->status && peer && peer->qp->selected &&
-	       (story->event == HR_AE_QP_ACCESS_ERR || story->event == HR_AE_QP_REQ_ERR) &&
+	       (story->event == HR_AE_QP_ACCESS_ERR ||
+		story->event == HR_AE_QP_REQ_ERR) &&
 	       (peer->status == HNS_WC_REM_ACCESS_ERR ||
 		peer->status == HNS_WC_REM_INV_REQ_ERR);
 }
@@ -375,11 +392,13 @@ static void add_stories(json *report, json *totals, const struct tracker *t)
 		const struct story *story = e->stories.items[i];
 
 		if (!story->qp->selected ||
-		    !selects_op(t->settings, story->status ? story->op : OP_UNKNOWN))
+		    !selects_op(t->settings,
+				story->status ? story->op : OP_UNKNOWN))
 			continue;
 		if (story->time && !is_echo(t, story) && error_count++ < limit)
 			describe_failure(append_object(errors), t, story);
-		if (!story->time && was_flushed(t, story) && flushed_count++ < limit)
+		if (!story->time && was_flushed(t, story) &&
+		    flushed_count++ < limit)
 			add_flushed(append_object(flushed), story);
 	}
 	add_number(totals, "errors", error_count);
@@ -392,8 +411,9 @@ static void note_users(json *notes, const struct tracker *t)
 		const struct qp *qp = t->qps.items[i];
 
 		if (qp->user && qp->failed && qp->selected) {
-			append_textf(notes,
-				     "A user-space queue pair moved to ERR. Its requests show only in hns_user_wqe events, and the trace has none.");
+			append_textf(
+				notes,
+				"A user-space queue pair moved to ERR. Its requests show only in hns_user_wqe events, and the trace has none.");
 			return;
 		}
 	}
@@ -416,7 +436,8 @@ int run_errors(const struct settings *settings)
 	add_number(totals, "refused", length_of(e.refused));
 	if (length_of(e.refused) > settings->limit)
 		json_object_array_del_idx(e.refused, settings->limit,
-					  length_of(e.refused) - settings->limit);
+					  length_of(e.refused) -
+						  settings->limit);
 	add_json(report, "refused", e.refused);
 	add_number(totals, "device_events", e.device_event_count);
 	add_json(report, "device_events", e.device_events);

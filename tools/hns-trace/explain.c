@@ -66,7 +66,8 @@ static const char *const events[] = {
 static const char *const refusals[] = {
 	[HR_REFUSE_QUEUE_FULL] =
 		"The queue was full. A slot is free again only once a completion at or after it has been polled.",
-	[HR_REFUSE_QP_STATE] = "The queue pair's state does not allow this post.",
+	[HR_REFUSE_QP_STATE] =
+		"The queue pair's state does not allow this post.",
 	[HR_REFUSE_NUM_SGE] =
 		"The request has more SGEs than the queue was created for.",
 	[HR_REFUSE_OPCODE] =
@@ -75,13 +76,16 @@ static const char *const refusals[] = {
 		"The inline data is longer than the queue pair or the path MTU allows.",
 	[HR_REFUSE_INLINE_OPCODE] = "This opcode cannot carry inline data.",
 	[HR_REFUSE_ATOMIC_LEN] = "An atomic needs a buffer of exactly 8 bytes.",
-	[HR_REFUSE_MSG_LEN] = "The message is longer than the transport allows.",
-	[HR_REFUSE_NO_QUEUE] = "The queue pair has no such queue in the kernel.",
+	[HR_REFUSE_MSG_LEN] =
+		"The message is longer than the transport allows.",
+	[HR_REFUSE_NO_QUEUE] =
+		"The queue pair has no such queue in the kernel.",
 };
 
-#define LOOK_UP(table, n)                               \
-	((n) < ARRAY_SIZE(table) && (table)[n] ? (table)[n] : \
-	 "This version of hns-trace does not know this number.")
+#define LOOK_UP(table, n)                        \
+	((n) < ARRAY_SIZE(table) && (table)[n] ? \
+		 (table)[n] :                    \
+		 "This version of hns-trace does not know this number.")
 
 const char *explain_status(unsigned int status, bool receive)
 {

@@ -18,12 +18,12 @@ struct track {
 	uint64_t busy_until;
 };
 
-struct export {
+struct timeline {
 	uint64_t entries, slices;
 	struct map tracks; /* by the address of the queue or device */
 };
 
-struct place {
+struct spot {
 	unsigned int pid, tid;
 	struct track *track;
 };
@@ -37,7 +37,7 @@ static void add_micros(json *entry, const char *key, uint64_t nanos)
 	add_json(entry, key, json_object_new_double_s(nanos / 1e3, text));
 }
 
-static json *new_entry(struct place place, const char *phase, const char *name,
+static json *new_entry(struct spot place, const char *phase, const char *name,
 		       uint64_t time)
 {
 	json *entry = new_object();
@@ -50,19 +50,19 @@ static json *new_entry(struct place place, const char *phase, const char *name,
 	return entry;
 }
 
-static const char *separator(struct export *x)
+static const char *separator(struct timeline *x)
 {
 	return x->entries++ ? ",\n" : "{\"traceEvents\":[\n";
 }
 
-static void emit(struct export *x, json *entry)
+static void emit(struct timeline *x, json *entry)
 {
 	printf("%s%s", separator(x),
 	       json_object_to_json_string_ext(entry, JSON_C_TO_STRING_PLAIN));
 	json_object_put(entry);
 }
 
-static void emit_name(struct export *x, struct place place, const char *kind,
+static void emit_name(struct timeline *x, struct spot place, const char *kind,
 		      const char *name)
 {
 	json *entry = new_entry(place, "M", kind, 0);
@@ -81,10 +81,10 @@ static struct cell queue_name(const struct queue *queue)
 }
 
 /* Names the track on first use. @queue is NULL for the device's own. */
-static struct place place_of(struct export *x, const struct device *dev,
-			     const struct queue *queue)
+static struct spot place_of(struct timeline *x, const struct device *dev,
+			    const struct queue *queue)
 {
-	struct place place = { dev->number + 1 };
+	struct spot place = { dev->number + 1 };
 	uintptr_t key = queue ? (uintptr_t)queue : (uintptr_t)dev;
 
 	place.track = map_get(&x->tracks, key);
@@ -96,13 +96,14 @@ static struct place place_of(struct export *x, const struct device *dev,
 	place.tid = FIRST_THREAD + x->tracks.count;
 	place.track->tid = place.tid;
 	map_set(&x->tracks, key, place.track);
-	emit_name(x, place, "process_name", *dev->name ? dev->name : "hns_roce");
+	emit_name(x, place, "process_name",
+		  *dev->name ? dev->name : "hns_roce");
 	emit_name(x, place, "thread_name",
 		  queue ? queue_name(queue).text : "device");
 	return place;
 }
 
-static void emit_flight(struct export *x, struct place place,
+static void emit_flight(struct timeline *x, struct spot place,
 			const struct queue *queue,
 			const struct request *request, uint64_t end)
 {
@@ -132,8 +133,8 @@ static void emit_request(struct tracker *t, const struct queue *queue,
 			 const struct request *request, uint64_t end,
 			 const char *outcome)
 {
-	struct export *x = t->report;
-	struct place place = place_of(x, queue->qp->dev, queue);
+	struct timeline *x = t->report;
+	struct spot place = place_of(x, queue->qp->dev, queue);
 	uint64_t start = MAX(request->time, place.track->busy_until);
 	const char *name = op_name(request->op);
 	struct hns_line line;
@@ -205,7 +206,8 @@ static void on_event(struct tracker *t, struct device *dev, struct qp *qp,
 	    event->time < t->settings->since)
 		return;
 	if (qp)
-		queue = qp->srq || event->type != HR_TRACE_SQ ? &qp->rq : &qp->sq;
+		queue = qp->srq || event->type != HR_TRACE_SQ ? &qp->rq :
+								&qp->sq;
 
 	switch (event->kind) {
 	case HNS_QP_STATE:
@@ -239,7 +241,7 @@ static void on_event(struct tracker *t, struct device *dev, struct qp *qp,
 
 static void on_gap(struct tracker *t, uint64_t time)
 {
-	json *entry = new_entry((struct place){}, "i", "events lost", time);
+	json *entry = new_entry((struct spot){}, "i", "events lost", time);
 
 	add_text(entry, "s", "g"); /* a line across every track */
 	emit(t->report, entry);
@@ -265,7 +267,7 @@ int run_export(const struct settings *settings)
 	static const struct hooks hooks = { .end = on_end,
 					    .event = on_event,
 					    .gap = on_gap };
-	struct export x = {};
+	struct timeline x = {};
 	struct tracker t = { settings, &hooks, &x };
 	json *report, *note;
 

@@ -17,7 +17,8 @@ void add_moment(struct list *moments, uint64_t time, const char *fmt, ...)
 	va_end(args);
 	moment->time = time;
 	list_append(moments, moment);
-	for (; at && ((struct moment *)moments->items[at - 1])->time > time; at--)
+	for (; at && ((struct moment *)moments->items[at - 1])->time > time;
+	     at--)
 		moments->items[at] = moments->items[at - 1];
 	moments->items[at] = moment;
 }
@@ -36,15 +37,19 @@ static void add_symptom(json *error, const struct tracker *t,
 	add_number(error, "time_ns", story->time);
 	if (story->event >= 0)
 		add_text(error, "event",
-			 hns_name(&hns_async_events, story->event) ?: "UNKNOWN");
+			 hns_name(&hns_async_events, story->event) ?:
+								     "UNKNOWN");
 	if (!story->status) {
 		add_text(error, "meaning", explain_async(story->event));
 		return;
 	}
-	add_text(error, "queue", hns_name(&hns_queue_types, story->queue->type));
+	add_text(error, "queue",
+		 hns_name(&hns_queue_types, story->queue->type));
 	add_text(error, "op", op_name(story->op));
-	add_text(error, "status", hns_name(&hns_statuses, story->status) ?: "UNKNOWN");
-	add_text(error, "meaning", explain_status(story->status, story->op == OP_RECV));
+	add_text(error, "status",
+		 hns_name(&hns_statuses, story->status) ?: "UNKNOWN");
+	add_text(error, "meaning",
+		 explain_status(story->status, story->op == OP_RECV));
 	add_text(error, "completion", story->completion);
 	if (!story->request)
 		return;
@@ -70,7 +75,8 @@ static void add_timeline(json *error, struct list *moments,
 	json *timeline = add_array(error, "timeline");
 
 	if (story->request && !story->qp->user)
-		add_moment(moments, story->request->time, "the request is posted");
+		add_moment(moments, story->request->time,
+			   "the request is posted");
 	for (size_t i = 0; i < story->moments.count; i++) {
 		const struct moment *moment = story->moments.items[i];
 
@@ -78,11 +84,14 @@ static void add_timeline(json *error, struct list *moments,
 	}
 
 	/* The peer's set-up is as dull as one's own, and comes twice. */
-	for (size_t i = 0; peer && peer != story && i < peer->moments.count; i++) {
+	for (size_t i = 0; peer && peer != story && i < peer->moments.count;
+	     i++) {
 		const struct moment *moment = peer->moments.items[i];
 
-		if (moment->time >= MIN(peer->time ?: UINT64_MAX,
-					peer->qp->failed ?: peer->qp->ended ?: UINT64_MAX))
+		if (moment->time >=
+		    MIN(peer->time ?: UINT64_MAX, peer->qp->failed	  ?:
+							  peer->qp->ended ?:
+							  UINT64_MAX))
 			add_moment(moments, moment->time, "peer %s: %s",
 				   qp_name(peer->qp).text, moment->text);
 	}
@@ -223,10 +232,12 @@ static void print_flushed(json *rows, bool mainline)
 
 	if (!length_of(rows))
 		return;
-	putchar('\n');
-	print_wrapped("", mainline ?
-			"These queue pairs were flushed, as after a failed request but also at any disconnect. For a failed request, mainline prints \"error cqe status\" in the kernel log: give those lines to 'hns-trace decode'." :
-			"These queue pairs were flushed with no error of their own, as at any disconnect.");
+	if (mainline)
+		puts("\nThese queue pairs were flushed, as after a failed request but also at any\n"
+		     "disconnect. For a failed request, mainline prints \"error cqe status\" in the\n"
+		     "kernel log: give those lines to 'hns-trace decode'.");
+	else
+		puts("\nThese queue pairs were flushed with no error of their own, as at a disconnect.");
 	print_table(rows, columns);
 }
 
@@ -242,7 +253,8 @@ static void print_rest(json *report, const char *key, const char *what)
 
 void print_errors(json *report)
 {
-	bool mainline = strcmp(text_of(member(report, "trace"), "system"), "hns");
+	bool mainline =
+		strcmp(text_of(member(report, "trace"), "system"), "hns");
 	json *item;
 
 	if (!length_of(member(report, "errors")))

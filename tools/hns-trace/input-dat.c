@@ -70,7 +70,8 @@ static void merge(struct tracker *t, const struct formats *formats,
 		if (!advance(t, stream->next->ts))
 			break;
 		if (track_record(t, formats, stream->next)) {
-			t->several_buffers |= source && source != stream->buffer;
+			t->several_buffers |= source &&
+					      source != stream->buffer;
 			source = stream->buffer;
 		}
 		tracecmd_free_record(stream->next);

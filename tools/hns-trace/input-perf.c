@@ -32,16 +32,17 @@ static void point_at_plugin(void)
 static FILE *start_perf(const char *file, FILE *messages, pid_t *pid)
 {
 	char *path = format("%s%s", *file == '/' ? "" : "./", file);
-	char *argv[] = { getenv("PERF") ?: "perf",
-			 "script",
-			 "--force",
-			 "--ns",
-			 "--fields=time,event,trace",
-			 "--show-lost-events",
-			 "--show-task-events",
-			 "--input",
-			 path,
-			 NULL };
+	const char *perf = getenv("PERF") ?: "perf";
+	const char *const argv[] = { perf,
+				     "script",
+				     "--force",
+				     "--ns",
+				     "--fields=time,event,trace",
+				     "--show-lost-events",
+				     "--show-task-events",
+				     "--input",
+				     path,
+				     NULL };
 	posix_spawn_file_actions_t actions;
 	int pipes[2];
 
@@ -53,7 +54,8 @@ static FILE *start_perf(const char *file, FILE *messages, pid_t *pid)
 	posix_spawn_file_actions_adddup2(&actions, pipes[1], STDOUT_FILENO);
 	posix_spawn_file_actions_adddup2(&actions, fileno(messages),
 					 STDERR_FILENO);
-	errno = posix_spawnp(pid, argv[0], &actions, NULL, argv, environ);
+	errno = posix_spawnp(pid, argv[0], &actions, NULL, (char *const *)argv,
+			     environ);
 	if (errno)
 		err(EXIT_FAILURE,
 		    "%s: reading it needs perf (Debian: linux-perf); cannot run '%s'",
@@ -93,7 +95,8 @@ static bool read_line(struct tracker *t, char *text)
 	}
 	if (!advance(t, time))
 		return false;
-	if (!skip(&text, HNS_SYSTEM ":") && !skip(&text, HNS_MAINLINE_SYSTEM ":"))
+	if (!skip(&text, HNS_SYSTEM ":") &&
+	    !skip(&text, HNS_MAINLINE_SYSTEM ":"))
 		return true;
 
 	/* An event that is newer than the plugin prints in its own format. */

@@ -17,13 +17,14 @@ static uint32_t index_of(uint32_t key)
 /* Peers' keys are kept apart, or they would push out the device's own. */
 static uint64_t region_id(const struct device *dev, uint32_t key, bool peers)
 {
-	return (uint64_t)dev->number << 33 | (uint64_t)peers << 32 | index_of(key);
+	return (uint64_t)dev->number << 33 | (uint64_t)peers << 32 |
+	       index_of(key);
 }
 
 static void remember(struct keys *keys, struct key_note note)
 {
-	uint64_t id =
-		region_id(note.dev, note.key, note.step == KEY_INVALIDATION_SENT);
+	uint64_t id = region_id(note.dev, note.key,
+				note.step == KEY_INVALIDATION_SENT);
 	struct region *region = map_get(&keys->regions, id);
 
 	if (!region) {
@@ -36,7 +37,9 @@ static void remember(struct keys *keys, struct key_note note)
 void keys_on_post(struct keys *keys, const struct qp *qp,
 		  const struct request *request)
 {
-	struct key_note note = { .time = request->time, .dev = qp->dev, .qp = qp };
+	struct key_note note = { .time = request->time,
+				 .dev = qp->dev,
+				 .qp = qp };
 
 	if (request->op == HR_OP_REG_MR) {
 		note.step = KEY_FAST_REGISTERED;
@@ -113,11 +116,12 @@ void keys_recall(const struct keys *keys, const struct list *devices,
 		    index_of(key))
 			return;
 	for (size_t i = 0; i < 2 * devices->count; i++) {
-		const struct region *region = map_get(
-			&keys->regions,
-			region_id(devices->items[i / 2], key, i % 2));
+		const struct region *region =
+			map_get(&keys->regions,
+				region_id(devices->items[i / 2], key, i % 2));
 
-		for (size_t n = 0; region && n < MIN(region->count, NOTES); n++) {
+		for (size_t n = 0; region && n < MIN(region->count, NOTES);
+		     n++) {
 			struct key_note *note = new_zeroed(struct key_note);
 
 			*note = region->notes[n];
@@ -171,12 +175,14 @@ static struct judgement judge_at_post(const struct list *notes,
 		const struct key_note *note = notes->items[i];
 		bool same = note->key == access->key;
 
-		if (note->time > access->time || !key_note_concerns(note, access))
+		if (note->time > access->time ||
+		    !key_note_concerns(note, access))
 			continue;
 		if (same && is_birth(note))
 			j = (struct judgement){ note->step == KEY_ALLOCATED ?
 							KEY_UNREGISTERED :
-							judge_region(note, access),
+							judge_region(note,
+								     access),
 						note };
 		else if (j.death)
 			continue; /* the first end is the one that counts */
@@ -205,8 +211,10 @@ struct judgement judge_access(const struct list *notes,
 		const struct key_note *note = notes->items[i];
 
 		if (note->time > access->time && !is_birth(note) &&
-		    note->key == access->key && key_note_concerns(note, access) &&
-		    (note->step != KEY_INVALIDATION_SENT || note->qp != access->by))
+		    note->key == access->key &&
+		    key_note_concerns(note, access) &&
+		    (note->step != KEY_INVALIDATION_SENT ||
+		     note->qp != access->by))
 			return (struct judgement){ KEY_DEAD, j.birth, note };
 	}
 	return j;

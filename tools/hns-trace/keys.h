@@ -67,7 +67,8 @@ struct judgement {
 };
 
 /* Is this note about the region that @access names? */
-bool key_note_concerns(const struct key_note *note, const struct access *access);
+bool key_note_concerns(const struct key_note *note,
+		       const struct access *access);
 
 /* @notes are in order of time. */
 struct judgement judge_access(const struct list *notes,

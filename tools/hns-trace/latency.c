@@ -22,7 +22,7 @@ static int compare_slow(const void *left, const void *right)
 	const struct slow *b = *(struct slow *const *)right;
 
 	return COMPARE(b->latency, a->latency) ?:
-	       COMPARE(a->request->time, b->request->time);
+		       COMPARE(a->request->time, b->request->time);
 }
 
 static void free_slow(void *memory)
@@ -59,7 +59,8 @@ static void on_end(struct tracker *t, struct queue *queue,
 			is_selected(t, queue->qp, request->op, cqe->time);
 	if (!has_latency(t, queue, request, outcome, cqe))
 		return;
-	latency = add_latency(queue->qp, completed_op(request, cqe), request, cqe);
+	latency = add_latency(queue->qp, completed_op(request, cqe), request,
+			      cqe);
 	if (r->full && latency <= r->floor)
 		return;
 
@@ -151,8 +152,8 @@ static void print_latency(json *report)
 		table = NULL;
 	}
 	for_each_item(row, rows) {
-		printf("\n%s %s %s\n", text_of(row, "dev"), text_of(row, "name"),
-		       text_of(row, "op"));
+		printf("\n%s %s %s\n", text_of(row, "dev"),
+		       text_of(row, "name"), text_of(row, "op"));
 		print_octaves(member(row, "histogram"), AS_DURATION);
 	}
 	print_slowest(member(report, "slowest"));
@@ -169,10 +170,11 @@ int run_latency(const struct settings *settings)
 	report = new_report(&t);
 	add_number(report, "unsignaled", r.unsignaled);
 	if (r.unsignaled)
-		append_textf(member(report, "notes"),
-			     "Left out: %s unsignalled send%s, retired by a later completion.",
-			     show(AS_COUNT, r.unsignaled).text,
-			     plural(r.unsignaled));
+		append_textf(
+			member(report, "notes"),
+			"Left out: %s unsignalled send%s, retired by a later completion.",
+			show(AS_COUNT, r.unsignaled).text,
+			plural(r.unsignaled));
 
 	rows = add_array(report, "latencies");
 	for (size_t i = 0; i < t.qps.count; i++) {

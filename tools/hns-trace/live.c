@@ -47,8 +47,9 @@ static int remove_if_orphan(const char *name, void *unused)
 	struct tracefs_instance *orphan;
 	int pid, end = 0;
 
-	if (sscanf(name, INSTANCE_PREFIX "%d%n", &pid, &end) != 1 || name[end] ||
-	    pid <= 0 || (pid != getpid() && !(kill(pid, 0) && errno == ESRCH)))
+	if (sscanf(name, INSTANCE_PREFIX "%d%n", &pid, &end) != 1 ||
+	    name[end] || pid <= 0 ||
+	    (pid != getpid() && !(kill(pid, 0) && errno == ESRCH)))
 		return 0;
 	orphan = tracefs_instance_alloc(NULL, name);
 	if (orphan)
@@ -76,7 +77,8 @@ static void enable_events(struct tep_handle *tep, const char *system)
 			continue;
 		tep_parse_event(tep, text, size, system);
 		free(text);
-		if (tracefs_event_file_write(instance, system, name, "enable", "1") < 0)
+		if (tracefs_event_file_write(instance, system, name, "enable",
+					     "1") < 0)
 			err(EXIT_FAILURE, "cannot enable %s:%s", system, name);
 	}
 }
@@ -84,18 +86,21 @@ static void enable_events(struct tep_handle *tep, const char *system)
 static void open_readers(void)
 {
 	for (int cpu = 0; cpu < sysconf(_SC_NPROCESSORS_CONF); cpu++) {
-		struct tracefs_cpu *handle = tracefs_cpu_open(instance, cpu, true);
+		struct tracefs_cpu *handle =
+			tracefs_cpu_open(instance, cpu, true);
 		struct reader *reader;
 
 		if (!handle && errno == ENODEV) /* it has never been online */
 			continue;
 		if (!handle)
-			err(EXIT_FAILURE, "cannot open the trace buffer of CPU %d", cpu);
+			err(EXIT_FAILURE,
+			    "cannot open the trace buffer of CPU %d", cpu);
 		reader = new_zeroed(struct reader);
 		reader->cpu = handle;
 		reader->page = must(malloc(tracefs_cpu_read_size(handle)));
-		reader->kbuffer = must(kbuffer_alloc(KBUFFER_LSIZE_SAME_AS_HOST,
-						     KBUFFER_ENDIAN_SAME_AS_HOST));
+		reader->kbuffer =
+			must(kbuffer_alloc(KBUFFER_LSIZE_SAME_AS_HOST,
+					   KBUFFER_ENDIAN_SAME_AS_HOST));
 		list_append(&readers, reader);
 	}
 }
@@ -155,7 +160,8 @@ static void next_record(struct reader *reader)
 		kbuffer_load_subbuffer(reader->kbuffer, reader->page);
 		record->data = kbuffer_read_event(reader->kbuffer, &record->ts);
 		record->missed_events =
-			kbuffer_missed_events(reader->kbuffer) ?: record->missed_events;
+			kbuffer_missed_events(reader->kbuffer) ?:
+				record->missed_events;
 	}
 	record->size = record->data ? kbuffer_event_size(reader->kbuffer) : 0;
 }
@@ -177,7 +183,8 @@ void live_read(struct tracker *t, uint64_t horizon)
 			struct reader *reader = readers.items[i];
 
 			if (reader->record.data &&
-			    reader->record.ts <= (first ? first->record.ts : horizon))
+			    reader->record.ts <=
+				    (first ? first->record.ts : horizon))
 				first = reader;
 		}
 		if (!first)

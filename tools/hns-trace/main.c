@@ -47,7 +47,14 @@ static const char help[] =
 	"\n"
 	"Traces hold memory keys, kernel addresses and inline data: share with care.\n";
 
-enum { SINCE = 256, UNTIL, RAW, DATA, UD, AS };
+enum {
+	SINCE = 256,
+	UNTIL,
+	RAW,
+	DATA,
+	UD,
+	AS
+};
 
 static const struct option options[] = {
 	{ "dev", required_argument, NULL, 'd' },
@@ -108,7 +115,8 @@ static uint64_t parse_seconds(const char *name, const char *text)
 	uint64_t time = 0;
 
 	if (whole + places == 0 || whole > 10 || places > 9 || rest[places])
-		usage_error("--%s takes seconds, as in 12.5, not '%s'", name, text);
+		usage_error("--%s takes seconds, as in 12.5, not '%s'", name,
+			    text);
 	for (size_t i = 0; i < whole; i++)
 		time = 10 * time + text[i] - '0';
 	for (size_t i = 0; i < 9; i++)
@@ -116,10 +124,12 @@ static uint64_t parse_seconds(const char *name, const char *text)
 	return time;
 }
 
-static void parse_qpns(struct hns_qpns *qpns, const char *name, const char *text)
+static void parse_qpns(struct hns_qpns *qpns, const char *name,
+		       const char *text)
 {
 	if (!hns_qpns_add(qpns, text))
-		usage_error("--%s takes " HNS_QPNS_SYNTAX ", not '%s'", name, text);
+		usage_error("--%s takes " HNS_QPNS_SYNTAX ", not '%s'", name,
+			    text);
 }
 
 static void parse_opcodes(struct settings *settings, char *list)
@@ -128,8 +138,9 @@ static void parse_opcodes(struct settings *settings, char *list)
 		unsigned int op = op_named(name);
 
 		if (op == OP_UNKNOWN)
-			usage_error("'%s' is no opcode, such as SEND, RDMA_READ, REG_MR or RECV",
-				    name);
+			usage_error(
+				"'%s' is no opcode, such as SEND, RDMA_READ, REG_MR or RECV",
+				name);
 		settings->ops |= UINT64_C(1) << op;
 	}
 }
@@ -138,8 +149,9 @@ static void parse_devs(struct settings *settings, char *list)
 {
 	for (char *name; (name = strsep(&list, ","));) {
 		if (!strchr(name, ':'))
-			usage_error("--dev takes a PCI address, not '%s'; 'readlink /sys/class/infiniband/*/device' shows it",
-				    name);
+			usage_error(
+				"--dev takes a PCI address, not '%s'; 'readlink /sys/class/infiniband/*/device' shows it",
+				name);
 		list_append(&settings->devs, name);
 	}
 }
@@ -206,12 +218,14 @@ static void parse_option(struct settings *settings, const struct option *option)
 }
 
 /* Returns a bit for each of options[] that was given. */
-static unsigned int parse_options(struct settings *settings, int argc, char **argv)
+static unsigned int parse_options(struct settings *settings, int argc,
+				  char **argv)
 {
 	unsigned int given = 0;
 	int key;
 
-	while ((key = getopt_long(argc, argv, "d:q:o:jn:i:c:hV", options, NULL)) != -1) {
+	while ((key = getopt_long(argc, argv, "d:q:o:jn:i:c:hV", options,
+				  NULL)) != -1) {
 		const struct option *option = options;
 
 		while (option->name && option->val != key)
@@ -260,7 +274,8 @@ int main(int argc, char **argv)
 	if (optind < argc && command->run != run_top)
 		settings.file = argv[optind++];
 	if (optind < argc)
-		usage_error("%s does not expect '%s'", command->name, argv[optind]);
+		usage_error("%s does not expect '%s'", command->name,
+			    argv[optind]);
 	if (!settings.file && command->run != run_decode)
 		settings.file = DEFAULT_FILE;
 

@@ -178,7 +178,7 @@ static void show_count(struct cell *cell, uint64_t value)
 	}
 }
 
-struct cell show(enum unit unit, uint64_t value)
+struct cell show(enum notation unit, uint64_t value)
 {
 	static const char *const bytes[] = { "B",   "KiB", "MiB",
 					     "GiB", "TiB", NULL };
@@ -248,7 +248,8 @@ void print_table(json *rows, const struct column *columns)
 			int width = strlen(cell_of(row, &columns[i]).text);
 
 			width = MAX(width, (int)strlen(columns[i].heading));
-			if (columns[i].quiet ? number_of(row, columns[i].key) : !!member(row, columns[i].key))
+			if (columns[i].quiet ? number_of(row, columns[i].key) :
+					       !!member(row, columns[i].key))
 				widths[i] = MAX(widths[i], width);
 		}
 	}

@@ -36,25 +36,33 @@ const char *text_of(json *object, const char *key);
 uint64_t number_of(json *object, const char *key);
 size_t length_of(json *array);
 
-#define for_each_item(item, array)                          \
-	for (size_t item##_n = 0;                           \
-	     item##_n < length_of(array) &&                 \
-	     (item = json_object_array_get_idx(array, item##_n)); item##_n++)
+#define for_each_item(item, array)                                \
+	for (size_t item##_n = 0;                                 \
+	     item##_n < length_of(array) &&                       \
+	     (item = json_object_array_get_idx(array, item##_n)); \
+	     item##_n++)
 
 void print_json(json *root);
 
-enum unit { AS_TEXT, AS_HEX, AS_COUNT, AS_BYTES, AS_DURATION, AS_TIME };
+enum notation {
+	AS_TEXT,
+	AS_HEX,
+	AS_COUNT,
+	AS_BYTES,
+	AS_DURATION,
+	AS_TIME
+};
 
 struct cell {
 	char text[80];
 };
 
 /* A number as people read it: show(AS_BYTES, 4096).text is "4 KiB". */
-struct cell show(enum unit unit, uint64_t value);
+struct cell show(enum notation unit, uint64_t value);
 
 struct column {
 	const char *heading, *key;
-	enum unit unit;
+	enum notation unit;
 	bool quiet; /* left out if it is zero in every row */
 };
 

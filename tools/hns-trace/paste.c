@@ -14,15 +14,19 @@
 
 #define CQE_HEADING "error cqe status"
 #define ROW_WORDS 4
+#define SMALL_CONTEXT_WORDS HNS_WORDS(struct hr_cqc)
 
 const char *const paste_kind_names[PASTE_EVENT] = {
-	[PASTE_QP] = "qp",	   [PASTE_CQ] = "cq",	      [PASTE_SRQ] = "srq",
-	[PASTE_MR] = "mr",	   [PASTE_CQE] = "cqe",	      [PASTE_WQE] = "wqe",
-	[PASTE_UD_WQE] = "ud-wqe", [PASTE_RECV_WQE] = "recv-wqe", [PASTE_AEQE] = "aeqe",
+	[PASTE_QP] = "qp",	   [PASTE_CQ] = "cq",
+	[PASTE_SRQ] = "srq",	   [PASTE_MR] = "mr",
+	[PASTE_CQE] = "cqe",	   [PASTE_WQE] = "wqe",
+	[PASTE_UD_WQE] = "ud-wqe", [PASTE_RECV_WQE] = "recv-wqe",
+	[PASTE_AEQE] = "aeqe",
 };
 
 struct scanner {
-	char *at, *end; /* the current line; *end is zero while it is looked at */
+	char *at,
+		*end; /* the current line; *end is zero while it is looked at */
 	char *limit;
 	unsigned int line;
 	enum paste_kind as, named; /* named: by the last rdma command or key */
@@ -99,9 +103,11 @@ static int read_numbers(char **text, int base, uint32_t most, uint32_t *to,
 	for (;;) {
 		char *start = *text + strspn(*text, " ,"), *end;
 		bool hex = start[0] == '0' && tolower(start[1]) == 'x';
-		unsigned long long value = strtoull(start, &end, hex ? 16 : base);
+		unsigned long long value =
+			strtoull(start, &end, hex ? 16 : base);
 
-		if (!isxdigit(*start) || end == start || isalnum(*end) || *end == '=') {
+		if (!isxdigit(*start) || end == start || isalnum(*end) ||
+		    *end == '=') {
 			*text = start;
 			return count;
 		}
@@ -115,13 +121,14 @@ static int read_numbers(char **text, int base, uint32_t most, uint32_t *to,
 static int read_bytes(char **text, int base, uint32_t *words)
 {
 	uint32_t bytes[4 * HNS_MAX_WORDS];
-	int count = read_numbers(text, base, UINT8_MAX, bytes, ARRAY_SIZE(bytes));
+	int count =
+		read_numbers(text, base, UINT8_MAX, bytes, ARRAY_SIZE(bytes));
 
 	if (count < 0 || count % 4)
 		return -1;
 	for (int i = 0; i < count; i += 4)
-		words[i / 4] = bytes[i] | bytes[i + 1] << 8 | bytes[i + 2] << 16 |
-			       bytes[i + 3] << 24;
+		words[i / 4] = bytes[i] | bytes[i + 1] << 8 |
+			       bytes[i + 2] << 16 | bytes[i + 3] << 24;
 	return count / 4;
 }
 
@@ -147,7 +154,8 @@ static bool read_array(struct scanner *s, char **text, struct hns_event *event,
 			return false;
 	}
 	count = close == ']' ? read_bytes(text, 16, words) :
-			       read_numbers(text, 10, UINT32_MAX, words, HNS_MAX_WORDS);
+			       read_numbers(text, 10, UINT32_MAX, words,
+					    HNS_MAX_WORDS);
 	event->count[array] = MAX(count, 0);
 	return count >= 0 && (!close || **text == close);
 }
@@ -168,19 +176,22 @@ static void read_field(struct hns_event *event, int field, const char *value)
 		return;
 	if (isdigit(*word))
 		hns_event_set(event, field,
-			      strtoull(word, NULL, tolower(word[1]) == 'x' ? 16 : 10));
+			      strtoull(word, NULL,
+				       tolower(word[1]) == 'x' ? 16 : 10));
 	else if (names[field] && hns_value(names[field], word, &number))
 		hns_event_set(event, field, number);
 }
 
 /* Mainline's own format: "SQ 0x8 wqe(0x3/0xa4): {...}". */
-static bool read_mainline_wqe(struct scanner *s, char *text, struct hns_event *event)
+static bool read_mainline_wqe(struct scanner *s, char *text,
+			      struct hns_event *event)
 {
 	uint64_t qpn, idx, id;
 	int end = 0;
 
-	if (sscanf(text, " %*[SRQ] %" SCNx64 " wqe(%" SCNx64 "/%" SCNx64 "):%n", &qpn,
-		   &idx, &id, &end) != 3 || !end)
+	if (sscanf(text, " %*[SRQ] %" SCNx64 " wqe(%" SCNx64 "/%" SCNx64 "):%n",
+		   &qpn, &idx, &id, &end) != 3 ||
+	    !end)
 		return false;
 	hns_event_set(event, HNS_FIELD_qpn, qpn);
 	hns_event_set(event, HNS_FIELD_idx, idx);
@@ -190,7 +201,8 @@ static bool read_mainline_wqe(struct scanner *s, char *text, struct hns_event *e
 }
 
 /* Pairs are key=value, or in mainline's formats key:value. */
-static const char *read_pairs(struct scanner *s, char *text, struct hns_event *event)
+static const char *read_pairs(struct scanner *s, char *text,
+			      struct hns_event *event)
 {
 	bool has_words = false;
 
@@ -199,7 +211,8 @@ static const char *read_pairs(struct scanner *s, char *text, struct hns_event *e
 		char key[32];
 		int array, field;
 
-		snprintf(key, sizeof(key), "%.*s", (int)MIN(length, sizeof(key)), text);
+		snprintf(key, sizeof(key), "%.*s",
+			 (int)MIN(length, sizeof(key)), text);
 		text += length;
 		if (*text != '=' && *text != ':')
 			continue;
@@ -207,7 +220,7 @@ static const char *read_pairs(struct scanner *s, char *text, struct hns_event *e
 		array = hns_find_array(key);
 		field = hns_find_field(key);
 		if (array >= 0 && !read_array(s, &text, event, array))
-			return "the array of words is cut short, or holds something that is no word";
+			return "the array is cut short, or holds what is no word";
 		has_words |= array >= 0;
 		if (array >= 0)
 			continue;
@@ -224,8 +237,8 @@ static bool has_descriptor(int kind)
 {
 	return kind == HNS_SQ_WQE || kind == HNS_SQ_SGE || kind == HNS_RQ_WQE ||
 	       kind == HNS_SRQ_WQE || kind == HNS_USER_WQE || kind == HNS_CQE ||
-	       kind == HNS_CQE_ERR || kind == HNS_AE_INFO || kind == HNS_CMDQ_REQ ||
-	       kind == HNS_CMDQ_RESP;
+	       kind == HNS_CQE_ERR || kind == HNS_AE_INFO ||
+	       kind == HNS_CMDQ_REQ || kind == HNS_CMDQ_RESP;
 }
 
 /* Returns what follows the event's name, or NULL if the line has none. */
@@ -266,7 +279,8 @@ static bool scan_event(struct scanner *s)
 	struct hns_event *event = &finding.event;
 	const char *problem = NULL;
 	int kind;
-	char *text = find_event(s->at, &kind) ?: find_nameless_wqe(s->at, &kind);
+	char *text = find_event(s->at, &kind) ?:
+						find_nameless_wqe(s->at, &kind);
 
 	if (!text)
 		return false;
@@ -276,7 +290,8 @@ static bool scan_event(struct scanner *s)
 	if (!strstr(text, " wqe("))
 		problem = read_pairs(s, text, event);
 	else if (!read_mainline_wqe(s, text, event))
-		problem = "the WQE is cut short, or holds something that is no word";
+		problem =
+			"the WQE is cut short, or holds something that is no word";
 	if (hns_has(event, len) && event->len < event->count[HNS_DESC])
 		event->count[HNS_DESC] = event->len;
 
@@ -315,18 +330,22 @@ static bool scan_contexts(struct scanner *s)
 		text += strlen("\"data\"");
 		text += strspn(text, ": ");
 		if (*text == '[' && join_lines(s, ++text, '[', ']'))
-			count = read_bytes(&text, 10, finding.event.words[HNS_DESC]);
+			count = read_bytes(&text, 10,
+					   finding.event.words[HNS_DESC]);
 		if (count < 0 || *text != ']') {
-			complain(s, finding.line,
-				 "the \"data\" array is cut short, or holds something that is no byte");
+			complain(
+				s, finding.line,
+				"the \"data\" array is cut short, or holds something that is no byte");
 			continue;
 		}
 		finding.event.count[HNS_DESC] = count;
 		if (finding.kind == PASTE_UNKNOWN)
-			finding.kind = count > HNS_WORDS(struct hr_cqc) ? PASTE_QP : s->named;
+			finding.kind = count > SMALL_CONTEXT_WORDS ? PASTE_QP :
+								     s->named;
 		if (finding.kind == PASTE_UNKNOWN)
-			complain(s, finding.line,
-				 "the contexts of CQs, SRQs and MRs look alike; add --as cq, --as srq or --as mr");
+			complain(
+				s, finding.line,
+				"the contexts of CQs, SRQs and MRs look alike; add --as cq, --as srq or --as mr");
 		else
 			s->found(&finding, s->context);
 	}
@@ -360,10 +379,12 @@ static bool rows_are_cqes(const struct scanner *s)
 
 	if (s->heading || s->as == PASTE_CQE)
 		return true;
-	if (s->as != PASTE_UNKNOWN || count % HNS_CQE_WORDS || !looks_like_cqe(words))
+	if (s->as != PASTE_UNKNOWN || count % HNS_CQE_WORDS ||
+	    !looks_like_cqe(words))
 		return false;
 	for (unsigned int i = 0; i < count; i += HNS_CQE_WORDS)
-		if (!looks_like_cqe(words + i) && !all_zero(words + i, HNS_CQE_WORDS))
+		if (!looks_like_cqe(words + i) &&
+		    !all_zero(words + i, HNS_CQE_WORDS))
 			return false;
 	return true;
 }
@@ -380,12 +401,14 @@ static void report_cqes(struct scanner *s)
 		finding.line = s->rows.line + i / ROW_WORDS;
 		if (count - i < HNS_CQE_WORDS) {
 			if (!first_half || !all_zero(words + i, count - i))
-				complain(s, finding.line,
-					 "the CQE is cut short: it has 8 words or 16");
+				complain(
+					s, finding.line,
+					"the CQE is cut short: it has 8 words or 16");
 			return;
 		}
 		first_half = !first_half || looks_like_cqe(words + i);
-		memcpy(finding.event.words[HNS_DESC], words + i, 4 * HNS_CQE_WORDS);
+		memcpy(finding.event.words[HNS_DESC], words + i,
+		       4 * HNS_CQE_WORDS);
 		if (first_half)
 			s->found(&finding, s->context);
 	}
@@ -396,13 +419,15 @@ static void end_rows(struct scanner *s)
 	s->rows.kind = s->as;
 	if (!s->rows.event.count[HNS_DESC]) {
 		if (s->heading)
-			complain(s, s->rows.line,
-				 "no words follow this heading; they are logged at debug level, so take them from dmesg");
+			complain(
+				s, s->rows.line,
+				"no words follow this heading; they are logged at debug level, so take them from dmesg");
 	} else if (rows_are_cqes(s)) {
 		report_cqes(s);
 	} else if (s->as == PASTE_UNKNOWN) {
-		complain(s, s->rows.line,
-			 "cannot tell what these words are; add --as wqe, or another kind");
+		complain(
+			s, s->rows.line,
+			"cannot tell what these words are; add --as wqe, or another kind");
 	} else {
 		s->found(&s->rows, s->context);
 	}
@@ -418,7 +443,8 @@ static bool is_word(const char *word, bool prefixed)
 	prefixed = prefixed && word[0] == '0' && tolower(word[1]) == 'x';
 	word += 2 * prefixed;
 	digits = strspn(word, "0123456789abcdefABCDEF");
-	return !word[digits] && (prefixed ? digits >= 1 && digits <= 8 : digits == 8);
+	return !word[digits] &&
+	       (prefixed ? digits >= 1 && digits <= 8 : digits == 8);
 }
 
 /* Takes the words at the end of the line. After a prefix, a row has four. */

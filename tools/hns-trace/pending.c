@@ -23,7 +23,7 @@ static int compare_backlogs(const void *left, const void *right)
 	const struct backlog *b = *(struct backlog *const *)right;
 
 	return COMPARE(a->queue->type, b->queue->type) ?:
-	       compare_requests(a->requests.items, b->requests.items);
+		       compare_requests(a->requests.items, b->requests.items);
 }
 
 static void free_backlog(void *memory)
@@ -109,8 +109,9 @@ static void add_last_post(json *array, const struct tracker *t,
 
 static void print_request(json *request)
 {
-	char *lead = format("  %9s  ",
-			    show(AS_DURATION, number_of(request, "age_ns")).text);
+	char *lead =
+		format("  %9s  ",
+		       show(AS_DURATION, number_of(request, "age_ns")).text);
 
 	print_wrapped(lead, text_of(request, "wqe"));
 	free(lead);
@@ -122,8 +123,9 @@ static void print_backlog(json *queue)
 	json *requests = member(queue, "requests"), *request;
 	char *description = describe_qp(queue);
 
-	printf("\n%s %s %s%s%s\n", text_of(queue, "dev"), text_of(queue, "name"),
-	       text_of(queue, "queue"), *description ? ": " : "", description);
+	printf("\n%s %s %s%s%s\n", text_of(queue, "dev"),
+	       text_of(queue, "name"), text_of(queue, "queue"),
+	       *description ? ": " : "", description);
 	free(description);
 	printf("  %s outstanding, the oldest for %s; ",
 	       show(AS_COUNT, count).text,
@@ -211,7 +213,8 @@ int run_pending(const struct settings *settings)
 		if (last_posts && !*queue->qp->dev->name)
 			add_last_post(last_posts, &t, backlog);
 		else
-			add_backlog(queue->type == HR_TRACE_SQ ? sends : receives,
+			add_backlog(queue->type == HR_TRACE_SQ ? sends :
+								 receives,
 				    &t, backlog);
 	}
 	list_clear(&backlogs, free_backlog);

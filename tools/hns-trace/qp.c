@@ -57,7 +57,8 @@ void qp_update(struct qp *qp, const struct hns_event *event)
 	if (qp->state == HR_QPS_ERR && !qp->failed)
 		qp->failed = event->time;
 
-	if (qp->ud || event->err || !hns_event_bytes(event, HNS_DGID, gid, 16) ||
+	if (qp->ud || event->err ||
+	    !hns_event_bytes(event, HNS_DGID, gid, 16) ||
 	    !memcmp(gid, none, 16))
 		return;
 	qp->connected = true;
@@ -101,7 +102,8 @@ struct device *qp_peer_device(const struct qp *qp, const struct list *devices)
 
 	if (peer)
 		return peer->dev;
-	return qp->connected && !memcmp(qp->dgid, qp->sgid, 16) ? qp->dev : NULL;
+	return qp->connected && !memcmp(qp->dgid, qp->sgid, 16) ? qp->dev :
+								  NULL;
 }
 
 int qp_compare(const void *left, const void *right)
@@ -110,7 +112,7 @@ int qp_compare(const void *left, const void *right)
 	const struct qp *b = *(struct qp *const *)right;
 
 	return strcmp(a->dev->name, b->dev->name) ?:
-	       COMPARE(a->srq, b->srq) ?:
-	       COMPARE(a->qpn, b->qpn) ?:
-	       COMPARE(a->number, b->number);
+		       COMPARE(a->srq, b->srq)	  ?:
+		       COMPARE(a->qpn, b->qpn)	  ?:
+						    COMPARE(a->number, b->number);
 }

@@ -35,7 +35,7 @@ struct qp {
 	uint8_t type; /* enum hns_qp_type; 0 if unknown */
 	uint64_t first_seen, ended; /* ended is 0 while it lives */
 	bool doomed; /* it will not survive the reset under way */
-	uint64_t gaps; /* how many the trace had had when it appeared */
+	uint64_t gaps; /* in the trace before it appeared */
 
 	/* From hns_qp_state, if described is set. */
 	bool described, created, user, connected;

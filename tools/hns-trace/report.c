@@ -12,10 +12,11 @@ static void note_gaps(json *notes, const struct tracker *t)
 					show(AS_COUNT, t->lost).text) :
 				 format("Events were");
 
-	append_textf(notes,
-		     "%s lost, in %s gap%s, the last ending at %s. Counts are too low, and nothing is paired across a gap. Record with a larger buffer (trace-cmd -b, perf -m).",
-		     amount, show(AS_COUNT, t->gaps).text, plural(t->gaps),
-		     show(AS_TIME, t->last_gap).text);
+	append_textf(
+		notes,
+		"%s lost, in %s gap%s, the last ending at %s. Counts are too low, and nothing is paired across a gap. Record with a larger buffer (trace-cmd -b, perf -m).",
+		amount, show(AS_COUNT, t->gaps).text, plural(t->gaps),
+		show(AS_TIME, t->last_gap).text);
 	free(amount);
 }
 
@@ -27,39 +28,46 @@ static void note_filters(json *notes, const struct tracker *t)
 	for (size_t i = 0; i < t->qps.count; i++)
 		any |= ((struct qp *)t->qps.items[i])->selected;
 	if (settings->devs.count && only_mainline(t))
-		append_textf(notes,
-			     "--dev selects nothing here: mainline's events do not name their device.");
+		append_textf(
+			notes,
+			"--dev selects nothing here: mainline's events do not name their device.");
 	else if (!any && (settings->devs.count || settings->qpns.count))
 		append_textf(notes, "No queue pair matches the filters.");
 	if (settings->since > t->last)
-		append_textf(notes,
-			     "--since is after the last event; it takes the trace's own time stamps.");
+		append_textf(
+			notes,
+			"--since is after the last event; it takes the trace's own time stamps.");
 }
 
 static void add_notes(json *notes, const struct tracker *t)
 {
 	if (t->truncated)
-		append_textf(notes,
-			     "The file is truncated, and this is what could be read. It keeps each CPU's events apart, so those of some CPUs may be missing throughout, completions among them.");
+		append_textf(
+			notes,
+			"The file is truncated, and this is what could be read. It keeps each CPU's events apart, so those of some CPUs may be missing throughout, completions among them.");
 	if (t->gaps)
 		note_gaps(notes, t);
 	if (t->mainline_events)
-		append_textf(notes,
-			     "Mainline's events show posts, but no completions, refused posts, state changes or extended SGEs, and do not say which device a queue pair is on. Queue pairs are taken as RC, but for 1 and those given to --ud.");
+		append_textf(
+			notes,
+			"Mainline's events show posts, but no completions, refused posts, state changes or extended SGEs, and do not say which device a queue pair is on. Queue pairs are taken as RC, but for 1 and those given to --ud.");
 	else if (!t->seen[HNS_CQE] && t->seen[HNS_SQ_WQE])
-		append_textf(notes,
-			     "The trace has no hns_cqe event. If that event was not recorded, requests that completed look outstanding.");
+		append_textf(
+			notes,
+			"The trace has no hns_cqe event. If that event was not recorded, requests that completed look outstanding.");
 	if (t->short_records)
 		append_textf(notes,
 			     "%s short or damaged record%s could not be used.",
 			     show(AS_COUNT, t->short_records).text,
 			     plural(t->short_records));
 	if (t->counter_clock)
-		append_textf(notes,
-			     "The trace clock counts ticks, which are shown here as nanoseconds.");
+		append_textf(
+			notes,
+			"The trace clock counts ticks, which are shown here as nanoseconds.");
 	if (t->several_buffers)
-		append_textf(notes,
-			     "Several trace instances hold hns events. Any event that is in two is counted twice.");
+		append_textf(
+			notes,
+			"Several trace instances hold hns events. Any event that is in two is counted twice.");
 	note_filters(notes, t);
 }
 
@@ -85,9 +93,10 @@ static void print_heading(json *trace)
 	uint64_t last = number_of(trace, "last_ns");
 	uint64_t events = number_of(trace, "events");
 
-	printf("%s %s event%s from %s to %s (%s)\n", show(AS_COUNT, events).text,
-	       text_of(trace, "system"), plural(events),
-	       show(AS_TIME, first).text, show(AS_TIME, last).text,
+	printf("%s %s event%s from %s to %s (%s)\n",
+	       show(AS_COUNT, events).text, text_of(trace, "system"),
+	       plural(events), show(AS_TIME, first).text,
+	       show(AS_TIME, last).text,
 	       show(AS_DURATION, elapsed(first, last)).text);
 }
 
@@ -164,7 +173,9 @@ void add_qp(json *object, const struct qp *qp)
 	add_identity(object, qp);
 	add_text(object, "name", qp_name(qp).text);
 	add_text(object, "qp_type",
-		 hns_name(&hns_qp_types, qp->type) ?: qp->ud ? "UD" : NULL);
+		 hns_name(&hns_qp_types, qp->type) ?:
+			 qp->ud			   ? "UD" :
+						     NULL);
 	if (qp->described || qp->user)
 		add_text(object, "owner", qp->user ? "user" : "kernel");
 	if (qp->connected) {
@@ -226,7 +237,8 @@ const char *request_line(struct hns_line *line, const struct tracker *t,
 
 	hns_event_init(&event, send ? HNS_SQ_WQE : HNS_RQ_WQE, false);
 	hns_event_set(&event, HNS_FIELD_idx, request->idx);
-	hns_event_set(&event, HNS_FIELD_qp_type, qp->ud ? HNS_QPT_UD : qp->type);
+	hns_event_set(&event, HNS_FIELD_qp_type,
+		      qp->ud ? HNS_QPT_UD : qp->type);
 	if (!qp->user) /* a user's ring has no ids */
 		hns_event_set(&event, HNS_FIELD_id, request->id);
 	if (*qp->dev->name) /* nor have mainline's events a counter */
@@ -265,7 +277,7 @@ void add_octaves(json *array, const uint64_t *counts)
 	}
 }
 
-void print_octaves(json *array, enum unit unit)
+void print_octaves(json *array, enum notation unit)
 {
 	uint64_t most = 1;
 	json *row;

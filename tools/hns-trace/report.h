@@ -56,7 +56,7 @@ void add_request(json *object, const struct tracker *t,
 
 /* Appends {"from", "to", "count"} for each octave from the first to the last. */
 void add_octaves(json *array, const uint64_t *counts);
-void print_octaves(json *array, enum unit unit);
+void print_octaves(json *array, enum notation unit);
 
 /* Has a request that ended so a time from post to poll that is to be counted? */
 bool has_latency(const struct tracker *t, const struct queue *queue,
@@ -65,6 +65,7 @@ bool has_latency(const struct tracker *t, const struct queue *queue,
 
 /* Adds it to the histogram of opcode @op, and returns it. */
 uint64_t add_latency(struct qp *qp, unsigned int op,
-		     const struct request *request, const struct hns_event *cqe);
+		     const struct request *request,
+		     const struct hns_event *cqe);
 
 #endif

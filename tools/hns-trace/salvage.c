@@ -21,7 +21,13 @@
 #define TAG_SIZE sizeof("flyrecord")
 
 /* Sections and options share their numbers. */
-enum { ID_OPTIONS = 0, ID_DONE = 0, ID_CPUSTAT = 2, ID_BUFFER = 3, ID_STRINGS = 15 };
+enum {
+	ID_OPTIONS = 0,
+	ID_DONE = 0,
+	ID_CPUSTAT = 2,
+	ID_BUFFER = 3,
+	ID_STRINGS = 15
+};
 
 struct image {
 	const uint8_t *bytes;
@@ -117,12 +123,13 @@ static void patch(struct image *in, uint64_t at, unsigned int size,
 /* A CPU's statistics say what time it was when the recording was saved. */
 static void read_cpu_stats(struct image *in, uint64_t start, uint64_t end)
 {
-	char *text = must(strndup((const char *)in->bytes + start, end - start));
+	char *text =
+		must(strndup((const char *)in->bytes + start, end - start));
 	const char *now = strstr(text, "now ts:");
 	uint64_t seconds, micro;
 
-	if (now && sscanf(now, "now ts: %" SCNu64 ".%" SCNu64, &seconds,
-			  &micro) == 2)
+	if (now &&
+	    sscanf(now, "now ts: %" SCNu64 ".%" SCNu64, &seconds, &micro) == 2)
 		in->info->saved = seconds * NSEC_PER_SEC + micro * 1000;
 	else if (now)
 		in->info->counter_clock = true;
@@ -337,7 +344,9 @@ static enum dat_state mend_v7(struct image *in)
 
 enum dat_state salvage(int fd, struct dat_info *info)
 {
-	struct image in = { .fd = fd, .size = lseek(fd, 0, SEEK_END), .info = info };
+	struct image in = { .fd = fd,
+			    .size = lseek(fd, 0, SEEK_END),
+			    .info = info };
 	enum dat_state state = DAT_WHOLE;
 	void *map = mmap(NULL, in.size, PROT_READ, MAP_PRIVATE, fd, 0);
 	unsigned int version;

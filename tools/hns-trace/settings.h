@@ -7,7 +7,12 @@
 #include "paste.h"
 
 /* The WQE's five-bit opcodes, and after them what no send WQE has. */
-enum { OP_RECV = 32, OP_RECV_RDMA_WITH_IMM, OP_UNKNOWN, OP_COUNT };
+enum {
+	OP_RECV = 32,
+	OP_RECV_RDMA_WITH_IMM,
+	OP_UNKNOWN,
+	OP_COUNT
+};
 
 struct settings {
 	const char *file;

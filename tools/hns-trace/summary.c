@@ -249,10 +249,10 @@ int run_summary(const struct settings *settings)
 	report = new_report(&t);
 	add_number(report, "unmatched_completions", t.unmatched);
 	if (t.unmatched)
-		append_textf(member(report, "notes"),
-			     "The posts of %s completion%s are not in the trace, so depths may be too low.",
-			     show(AS_COUNT, t.unmatched).text,
-			     plural(t.unmatched));
+		append_textf(
+			member(report, "notes"),
+			"The posts of %s completion%s are not in the trace, so depths may be too low.",
+			show(AS_COUNT, t.unmatched).text, plural(t.unmatched));
 	devices = add_array(report, "devices");
 	for (size_t i = 0; i < t.devices.count; i++)
 		if (((struct device *)t.devices.items[i])->selected)

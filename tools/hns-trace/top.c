@@ -61,7 +61,8 @@ static void add_counts(json *row, const struct tracker *t, const struct qp *qp,
 		return;
 	add_number(row, "received", receives.succeeded);
 	add_number(row, "received_bytes", receives.bytes);
-	add_number(row, "received_per_s", 1e9 * receives.succeeded / span + 0.5);
+	add_number(row, "received_per_s",
+		   1e9 * receives.succeeded / span + 0.5);
 	add_number(row, "flushed", sends.flushed);
 	add_number(row, "refused", sends.refused);
 }
@@ -78,7 +79,8 @@ static bool is_busy(const struct tracker *t, const struct qp *qp)
 static void add_row(json *rows, const struct tracker *t, const struct qp *qp,
 		    uint64_t span)
 {
-	const struct histogram *h = qp->ops[ALL_OPS] ? qp->ops[ALL_OPS]->latency : NULL;
+	const struct histogram *h =
+		qp->ops[ALL_OPS] ? qp->ops[ALL_OPS]->latency : NULL;
 	json *row = append_object(rows);
 
 	add_qp(row, qp);
@@ -100,9 +102,9 @@ static int compare_rows(const void *left, const void *right)
 {
 	json *a = *(json *const *)left, *b = *(json *const *)right;
 
-	return COMPARE(number_of(b, "errors"), number_of(a, "errors")) ?:
-	       COMPARE(number_of(b, "sends"), number_of(a, "sends")) ?:
-	       COMPARE(number_of(a, "qpn"), number_of(b, "qpn"));
+	return COMPARE(number_of(b, "errors"), number_of(a, "errors"))	     ?:
+		       COMPARE(number_of(b, "sends"), number_of(a, "sends")) ?:
+		       COMPARE(number_of(a, "qpn"), number_of(b, "qpn"));
 }
 
 static json *make_frame(struct tracker *t, uint64_t span)
@@ -150,12 +152,15 @@ static void print_frame(json *frame)
 	size_t hidden = 0;
 	struct winsize screen;
 
-	if (!ioctl(STDOUT_FILENO, TIOCGWINSZ, &screen) && screen.ws_row > SCREEN_MARGIN) {
-		hidden = elapsed(screen.ws_row - SCREEN_MARGIN, length_of(rows));
+	if (!ioctl(STDOUT_FILENO, TIOCGWINSZ, &screen) &&
+	    screen.ws_row > SCREEN_MARGIN) {
+		hidden =
+			elapsed(screen.ws_row - SCREEN_MARGIN, length_of(rows));
 		fputs("\033[H\033[J", stdout);
 	}
 	if (hidden)
-		json_object_array_del_idx(rows, length_of(rows) - hidden, hidden);
+		json_object_array_del_idx(rows, length_of(rows) - hidden,
+					  hidden);
 
 	printf("%s: %s events in the last %s\n",
 	       show(AS_TIME, number_of(frame, "time_ns")).text,
@@ -175,7 +180,8 @@ static void print_frame(json *frame)
 
 int run_top(const struct settings *settings)
 {
-	static const int signals[] = { SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM };
+	static const int signals[] = { SIGHUP, SIGINT, SIGPIPE, SIGQUIT,
+				       SIGTERM };
 	struct tracker t = { settings, &(struct hooks){ .end = on_end } };
 
 	for (size_t i = 0; i < ARRAY_SIZE(signals); i++)
@@ -183,19 +189,23 @@ int run_top(const struct settings *settings)
 	live_start();
 	t.end = live_now();
 
-	for (uint64_t n = 0; !stopped && (!settings->count || n < settings->count); n++) {
+	for (uint64_t n = 0;
+	     !stopped && (!settings->count || n < settings->count); n++) {
 		uint64_t start = t.end;
 		json *frame;
 
 		do {
-			nanosleep(&(struct timespec){ .tv_nsec = READ_PERIOD_NS }, NULL);
+			nanosleep(&(struct timespec){ .tv_nsec =
+							      READ_PERIOD_NS },
+				  NULL);
 			t.end = live_now();
 			live_read(&t, t.end);
 		} while (!stopped && t.end - start < settings->interval);
 
 		frame = make_frame(&t, MAX(t.end - start, 1));
 		if (settings->json)
-			puts(json_object_to_json_string_ext(frame, JSON_C_TO_STRING_PLAIN));
+			puts(json_object_to_json_string_ext(
+				frame, JSON_C_TO_STRING_PLAIN));
 		else
 			print_frame(frame);
 		json_object_put(frame);

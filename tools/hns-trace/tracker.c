@@ -76,7 +76,8 @@ static void empty_queue(struct tracker *t, struct queue *queue,
 {
 	for (uint32_t n = 0; queue->depth; n += queue->type == HR_TRACE_SRQ)
 		if (queue_at(queue, n)->live)
-			end_request(t, queue, queue_at(queue, n), outcome, NULL);
+			end_request(t, queue, queue_at(queue, n), outcome,
+				    NULL);
 	free(queue->ring);
 	queue->ring = NULL;
 	queue->size = 0;
@@ -113,7 +114,8 @@ static void make_room(struct tracker *t, struct queue *queue,
 {
 	struct request *old;
 
-	if (!ev->mainline && queue->started && !before(queue->last_seq, ev->seq)) {
+	if (!ev->mainline && queue->started &&
+	    !before(queue->last_seq, ev->seq)) {
 		/* The queue has been made anew, and the trace did not say. */
 		empty_queue(t, queue, UNSEEN);
 		queue->qp->doomed = false;
@@ -122,8 +124,8 @@ static void make_room(struct tracker *t, struct queue *queue,
 		old = srq_slot(queue, ev->idx);
 	else
 		old = queue->depth ? queue_at(queue, 0) : NULL;
-	if (old && (ev->mainline || old->idx == ev->idx ||
-		    queue->depth == QUEUE_MAX))
+	if (old &&
+	    (ev->mainline || old->idx == ev->idx || queue->depth == QUEUE_MAX))
 		end_request(t, queue, old, UNSEEN, NULL);
 }
 
@@ -204,8 +206,8 @@ static void count_completion(struct qp *qp, unsigned int op,
 	} else {
 		stats->succeeded++;
 		if (cqe->type != HR_TRACE_SQ && cqe->source == HR_TRACE_DEVICE)
-			count_message(stats,
-				      hns_get(cqe->words[HNS_DESC], HR_CQE_LEN));
+			count_message(stats, hns_get(cqe->words[HNS_DESC],
+						     HR_CQE_LEN));
 	}
 }
 
@@ -262,8 +264,8 @@ static struct qp *async_subject(struct tracker *t, struct device *dev,
 		return NULL;
 	qp = get_qp(t, dev, subject == HNS_ABOUT_SRQ,
 		    hns_get(ev->words[HNS_DESC], HR_AEQE_QUEUE));
-	qp->async_errors +=
-		hns_async_is_error(type) && ev->time >= t->settings->since;
+	qp->async_errors += hns_async_is_error(type) &&
+			    ev->time >= t->settings->since;
 	return qp;
 }
 
@@ -384,7 +386,8 @@ void track_event(struct tracker *t, const struct hns_event *ev)
 		post(t, &get_qp(t, dev, true, ev->qpn)->rq, ev);
 	else if (ev->kind == HNS_SQ_SGE)
 		extend(&qp_of(t, dev, ev)->sq, ev);
-	else if ((ev->kind == HNS_CQE || ev->kind == HNS_CQE_ERR) && !ev->dropped)
+	else if ((ev->kind == HNS_CQE || ev->kind == HNS_CQE_ERR) &&
+		 !ev->dropped)
 		complete(t, qp_of(t, dev, ev), ev);
 	else
 		other_event(t, dev, ev);

@@ -68,22 +68,22 @@ struct hns_format *hns_format_new(struct tep_event *event)
 static inline uint64_t read_number(const void *from, unsigned int size,
 				   bool swap)
 {
-	uint16_t u16;
-	uint32_t u32;
-	uint64_t u64;
+	uint16_t half;
+	uint32_t word;
+	uint64_t wide;
 
 	switch (size) {
 	case 1:
 		return *(const uint8_t *)from;
 	case 2:
-		memcpy(&u16, from, 2);
-		return swap ? bswap_16(u16) : u16;
+		memcpy(&half, from, 2);
+		return swap ? bswap_16(half) : half;
 	case 4:
-		memcpy(&u32, from, 4);
-		return swap ? bswap_32(u32) : u32;
+		memcpy(&word, from, 4);
+		return swap ? bswap_32(word) : word;
 	default:
-		memcpy(&u64, from, 8);
-		return swap ? bswap_64(u64) : u64;
+		memcpy(&wide, from, 8);
+		return swap ? bswap_64(wide) : wide;
 	}
 }
 

@@ -59,11 +59,11 @@ bool hns_relay_read(struct hns_event *event, char *text)
 	int kind;
 
 	strsep(&text, "=");
-	kind = text ? hns_find_event(strsep(&text, " \n")) : -1;
+	kind = text ? hns_find_event(strsep(&text, "\n ")) : -1;
 	if (kind < 0)
 		return false;
 	hns_event_init(event, kind, false);
-	while ((value = strsep(&text, " \n"))) {
+	while ((value = strsep(&text, "\n "))) {
 		const char *key = strsep(&value, "=");
 
 		if (value)

@@ -1,0 +1,51 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Completion for hns-trace(1).
+
+_hns_trace() {
+	local current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]}
+	local commands="summary errors pending latency export top decode"
+	local filters="--dev --qpn --opcode --json --ud"
+	local command="" prefix="" words word
+
+	# Bash splits --as=wqe into three words.
+	if [[ $current == = ]]; then
+		current=
+	elif [[ $previous == = ]]; then
+		previous=${COMP_WORDS[COMP_CWORD - 2]}
+	fi
+	for word in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
+		[[ -z $command && " $commands " == *" $word "* ]] && command=$word
+	done
+
+	case $previous,$command in
+	-o,* | --opcode,*)
+		words="SEND SEND_WITH_IMM SEND_WITH_INV RDMA_WRITE RDMA_WRITE_WITH_IMM RDMA_READ
+			ATOMIC_CMP_AND_SWP ATOMIC_FETCH_AND_ADD REG_MR RECV RECV_RDMA_WITH_IMM"
+		prefix=${current%"${current##*,}"}
+		current=${current##*,}
+		current=${current^^}
+		;;
+	--as,*) words="cqe wqe ud-wqe recv-wqe aeqe qp cq srq mr" ;;
+	-[dqnic],* | --dev,* | --qpn,* | --since,* | --until,* | --limit,* | --ud,* | \
+		--interval,* | --count,*)
+		COMPREPLY=()
+		return
+		;;
+	*,) words="$commands --help --version" ;;
+	*,top) words="$filters --interval --count" ;;
+	*,decode) words="--json --ud --raw --data --as" ;;
+	*,summary) words="$filters --since --until" ;;
+	*,export) words="$filters --since --until --raw --data" ;;
+	*) words="$filters --since --until --raw --data --limit" ;;
+	esac
+
+	if [[ $words == --* && $current != -* && $command != top ]]; then
+		compopt -o filenames 2>/dev/null
+		mapfile -t COMPREPLY < <(compgen -f -- "$current")
+	else
+		mapfile -t COMPREPLY < <(compgen -P "$prefix" -W "$words" -- "$current")
+	fi
+}
+
+complete -F _hns_trace hns-trace
