@@ -2,9 +2,9 @@
 /* hns-trace errors: gathers each queue pair's first real error. */
 #include "../decode/cqe.h"
 #include "../decode/wqe.h"
-#include "explain.h"
 #include "failure.h"
 #include "input.h"
+#include "troubles.h"
 
 /* Before an error, only the last few state changes matter. */
 #define MOMENTS_BEFORE 2
@@ -12,9 +12,7 @@
 struct errors {
 	struct keys keys;
 	struct list stories;
-	struct map refusals; /* by queue and reason; the array owns them */
-	json *refused, *device_events;
-	uint64_t device_event_count;
+	struct troubles troubles;
 };
 
 static struct story *get_story(struct tracker *t, struct qp *qp)
@@ -217,103 +215,6 @@ static void on_state(struct story *story, const struct hns_event *event)
 		     state);
 }
 
-static void explain_full(json *refusal, const struct queue *queue,
-			 const struct hns_event *event)
-{
-	uint64_t signaled = 0;
-
-	add_text(refusal, "cause", "QUEUE_FULL");
-	if (queue->type != HR_TRACE_SQ || queue->depth != event->value ||
-	    !queue->depth)
-		return;
-	for (uint32_t n = 0; n < queue->depth; n++)
-		signaled += queue_at(queue, n)->signaled;
-	add_number(refusal, "signaled", signaled);
-	add_textf(
-		refusal, "explanation",
-		"%u sends were outstanding, the oldest for %s. %s",
-		queue->depth,
-		show(AS_DURATION,
-		     elapsed(queue_at(queue, 0)->time, event->time))
-			.text,
-		signaled ?
-			"Poll the CQ sooner, post less, or make the queue deeper." :
-			"None was signalled, so no completion would ever free a slot.");
-}
-
-static void on_refusal(struct tracker *t, struct qp *qp,
-		       const struct hns_event *event)
-{
-	bool send = event->type == HR_TRACE_SQ;
-	uint64_t id = (uint64_t)qp->number << 17 | send << 16 |
-		      (uint16_t)event->reason;
-	struct errors *e = t->report;
-	json *refusal = map_get(&e->refusals, id);
-	struct hns_line line;
-
-	if (!is_selected(t, qp, refused_op(event), event->time))
-		return;
-	if (!refusal) {
-		refusal = append_object(e->refused);
-		map_set(&e->refusals, id, refusal);
-		add_qp(refusal, qp);
-		add_number(refusal, "time_ns", event->time);
-		add_text(refusal, "line", event_line(&line, t, event));
-		add_decoded(add_object(refusal, "request"),
-			    text_of(refusal, "line"));
-		add_text(refusal, "meaning", explain_refusal(event->reason));
-		if (event->reason == HR_REFUSE_QUEUE_FULL)
-			explain_full(refusal, send ? &qp->sq : &qp->rq, event);
-	}
-	add_number(refusal, "count", number_of(refusal, "count") + 1);
-	add_number(refusal, "last_ns", event->time);
-}
-
-/* NULL if nothing is wrong. */
-static const char *device_trouble(const struct hns_event *event)
-{
-	unsigned int type;
-
-	switch (event->kind) {
-	case HNS_AE_INFO:
-		type = hns_get(event->words[HNS_DESC], HR_AEQE_TYPE);
-		return hns_async_is_error(type) ? explain_async(type) : NULL;
-	case HNS_CQE:
-	case HNS_CQE_ERR:
-		return "The driver dropped a completion that fits no request.";
-	case HNS_CMDQ_RESP:
-		return event->retval ? "The firmware refused a command." : NULL;
-	case HNS_MBOX:
-		return event->err ? "A mailbox command failed." : NULL;
-	case HNS_RESET:
-		if (event->stage == HR_TRACE_RESET_DOWN)
-			return "The device is being reset, and every queue pair with it.";
-		return event->err ? "The device did not come up." : NULL;
-	default:
-		return NULL;
-	}
-}
-
-static void on_device_event(struct tracker *t, const struct device *dev,
-			    const struct hns_event *event)
-{
-	const char *meaning = device_trouble(event);
-	struct errors *e = t->report;
-	struct hns_line line;
-	json *object;
-
-	if (!meaning || !dev->selected || event->time < t->settings->since ||
-	    e->device_event_count++ >= t->settings->limit)
-		return;
-	object = append_object(e->device_events);
-	add_number(object, "time_ns", event->time);
-	add_text(object, "dev", event->dev);
-	add_text(object, "event", hns_event_names[event->kind]);
-	add_text(object, "line",
-		 hns_decode(&line, event, &t->settings->decode));
-	add_text(object, "meaning", meaning);
-}
-
 static void on_event(struct tracker *t, struct device *dev, struct qp *qp,
 		     const struct hns_event *event)
 {
@@ -322,9 +223,9 @@ static void on_event(struct tracker *t, struct device *dev, struct qp *qp,
 	if (event->kind == HNS_MR)
 		keys_on_mr(&e->keys, dev, event);
 	else if (!qp)
-		on_device_event(t, dev, event);
+		note_device_event(&e->troubles, t, dev, event);
 	else if (event->kind == HNS_POST_ERR)
-		on_refusal(t, qp, event);
+		note_refusal(&e->troubles, t, qp, event);
 	else if (event->kind == HNS_USER_WQE)
 		on_user_wqe(t, get_story(t, qp), event);
 	else if (event->kind == HNS_AE_INFO)
@@ -356,8 +257,7 @@ static bool is_echo(const struct tracker *t, const struct story *story)
 	const struct story *peer = story_of(qp_peer(story->qp, &t->devices));
 
 	return !story->status && peer && peer->qp->selected &&
-	       (story->event == HR_AE_QP_ACCESS_ERR ||
-		story->event == HR_AE_QP_REQ_ERR) &&
+	       blames_peer(story) &&
 	       (peer->status == HNS_WC_REM_ACCESS_ERR ||
 		peer->status == HNS_WC_REM_INV_REQ_ERR);
 }
@@ -422,27 +322,18 @@ static void note_users(json *notes, const struct tracker *t)
 int run_errors(const struct settings *settings)
 {
 	static const struct hooks hooks = { on_post, on_end, on_event };
-	struct errors e = { .refused = must(json_object_new_array()),
-			    .device_events = must(json_object_new_array()) };
+	struct errors e = {};
 	struct tracker t = { settings, &hooks, &e };
 	json *report, *totals;
 
+	troubles_init(&e.troubles);
 	read_trace(&t);
 	report = new_report(&t);
 	note_users(member(report, "notes"), &t);
 	totals = add_object(report, "totals");
 	add_stories(report, totals, &t);
+	add_troubles(report, totals, &e.troubles, settings->limit);
 
-	add_number(totals, "refused", length_of(e.refused));
-	if (length_of(e.refused) > settings->limit)
-		json_object_array_del_idx(e.refused, settings->limit,
-					  length_of(e.refused) -
-						  settings->limit);
-	add_json(report, "refused", e.refused);
-	add_number(totals, "device_events", e.device_event_count);
-	add_json(report, "device_events", e.device_events);
-
-	map_clear(&e.refusals, NULL);
 	list_clear(&e.stories, free_story);
 	keys_free(&e.keys);
 	return finish_report(&t, report, print_errors);

@@ -113,7 +113,7 @@ void describe_failure(json *error, const struct tracker *t,
 	json_object_object_del(error, "state"); /* that is the final one */
 	add_symptom(error, t, story);
 	add_cause(error, &moments, t, story);
-	if (!story->status)
+	if (!story->status && !blames_peer(story))
 		add_last_sends(error, t, story);
 	add_number(error, "flushed_sends", story->flushed[0]);
 	add_number(error, "flushed_receives", story->flushed[1]);

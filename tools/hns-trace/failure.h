@@ -46,6 +46,13 @@ static inline struct story *story_of(const struct qp *qp)
 	return qp ? qp->report : NULL;
 }
 
+/* Is its event one that the peer's request caused? */
+static inline bool blames_peer(const struct story *story)
+{
+	return story->event == HR_AE_QP_ACCESS_ERR ||
+	       story->event == HR_AE_QP_REQ_ERR;
+}
+
 PRINTF_LIKE(3)
 void add_moment(struct list *moments, uint64_t time, const char *fmt, ...);
 void free_moment(void *moment);

@@ -120,7 +120,9 @@ static void repeat_messages(FILE *messages)
 	end_progress();
 	rewind(messages);
 	while (getline(&line, &size, messages) > 0)
-		fprintf(stderr, "perf: %s", line);
+		if (!strstr(line,
+			    "'trace' not valid for")) /* due to our flags */
+			fprintf(stderr, "perf: %s", line);
 	free(line);
 }
 

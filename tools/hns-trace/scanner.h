@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the parts of scan_paste() share. */
+#ifndef HNS_TRACE_SCANNER_H
+#define HNS_TRACE_SCANNER_H
+
+#include "paste.h"
+
+struct scanner {
+	char *at,
+		*end; /* the current line; *end is zero while it is looked at */
+	char *limit;
+	unsigned int line;
+	enum paste_kind as, named; /* named: by the last rdma command or key */
+	finding_fn *found;
+	void *context;
+
+	/* Rows of words that are not yet reported. */
+	struct finding rows;
+	bool heading;
+};
+
+void complain(struct scanner *s, unsigned int line, const char *problem);
+bool join_lines(struct scanner *s, char *from, char open, char close);
+int read_numbers(char **text, int base, uint32_t most, uint32_t *to, int room);
+int read_bytes(char **text, int base, uint32_t *words);
+
+/* Returns false if the current line is no event's. */
+bool scan_event(struct scanner *s);
+
+void scan_row(struct scanner *s);
+void end_rows(struct scanner *s);
+
+#endif
