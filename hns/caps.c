@@ -96,7 +96,6 @@ static void hr_caps_read_objects(struct hr_caps *caps, const struct hr_cmd *d)
 			       hr_get(&d[4], HR_CAPS4_RESERVED_XRCDS));
 	caps->uars = hr_range(hr_get(&d[3], HR_CAPS3_LOG_UARS),
 			      hr_get(&d[3], HR_CAPS3_RESERVED_UARS));
-	caps->phys_uars = hr_get(&d[1], HR_CAPS1_PHYS_UARS);
 	caps->reserved_lkey = hr_get(&d[4], HR_CAPS4_RESERVED_LKEY);
 
 	caps->page_sizes = hr_get(&d[1], HR_CAPS1_PAGE_SIZES);
@@ -110,8 +109,6 @@ static void hr_caps_read_queues(struct hr_caps *caps, const struct hr_cmd *d)
 	caps->max_wqes = hr_count(hr_get(&d[2], HR_CAPS2_LOG_WQES));
 	caps->max_send_sge = hr_get(&d[0], HR_CAPS0_SEND_SGE);
 	caps->max_inline = hr_get(&d[0], HR_CAPS0_INLINE);
-	caps->max_send_wqe_size = hr_get(&d[0], HR_CAPS0_SEND_WQE_SIZE);
-	caps->max_recv_wqe_size = hr_get(&d[0], HR_CAPS0_RECV_WQE_SIZE);
 	caps->max_rd_atomic = hr_get(&d[2], HR_CAPS2_RD_ATOMIC);
 	caps->max_ack_req_len = hr_get(&d[5], HR_CAPS5_ACK_REQ_LEN);
 	caps->max_srq_wqes = hr_count(hr_get(&d[3], HR_CAPS3_LOG_SRQ_WQES));
@@ -136,7 +133,6 @@ static void hr_caps_read_queues(struct hr_caps *caps, const struct hr_cmd *d)
 static void hr_caps_read_port(struct hr_caps *caps, const struct hr_cmd *d)
 {
 	caps->gids = hr_get(&d[2], HR_CAPS2_GIDS);
-	caps->pkeys = hr_get(&d[1], HR_CAPS1_PKEYS);
 	caps->max_mtu = hr_get(&d[1], HR_CAPS1_MTU);
 	caps->ack_delay = hr_get(&d[0], HR_CAPS0_ACK_DELAY);
 	caps->cong_types = hr_get(&d[3], HR_CAPS3_CONG_TYPES);
@@ -325,7 +321,6 @@ static int hr_caps_fit_queues(struct hr_dev *hdev, const struct hr_cmd *d)
 				    HR_PAGE_SHIFT, PAGE_SHIFT);
 	caps->eq_paging =
 		hr_paging(hr_is_hip08(hdev) ? 2 : 1, PAGE_SHIFT, PAGE_SHIFT);
-	caps->mr_paging = hr_paging(2, PAGE_SHIFT, PAGE_SHIFT + 2);
 	caps->cq_paging = hr_queue_paging(caps->max_cqes, caps->cqe_size, hops);
 
 	if (hr_has_cap(hdev, HR_CAP_SRQ)) {
@@ -362,6 +357,9 @@ int hr_caps_query(struct hr_dev *hdev)
 		return err;
 
 	hr_caps_apply_revision(hdev);
+	if (!caps->gids || !caps->sls || caps->max_mtu < IB_MTU_256 ||
+	    caps->max_mtu > IB_MTU_4096)
+		return hr_caps_refuse(hdev, "port limits");
 
 	err = hr_caps_fit_vectors(hdev);
 	if (err)

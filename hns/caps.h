@@ -27,7 +27,6 @@ enum hr_cap_flag {
 	HR_CAP_SDI_MODE = BIT(14),
 	HR_CAP_STASH = BIT(17),
 	HR_CAP_CQE_INLINE = BIT(19),
-	HR_CAP_BOND = BIT(21),
 	HR_CAP_SRQ_RECORD_DB = BIT(22),
 	HR_CAP_LIMIT_BANK = BIT(23),
 };
@@ -71,21 +70,19 @@ struct hr_caps {
 	u32 functions; /* this one and its virtual functions */
 
 	struct hr_range qps, cqs, srqs, mrs, pds, xrcds, uars;
-	u32 phys_uars;
 	u32 reserved_lkey;
 	u32 page_sizes; /* a bit for each size that an MR may use */
 
 	u32 min_wqes, max_wqes;
 	u32 max_send_sge, max_recv_sge;
 	u32 max_inline;
-	u32 max_send_wqe_size, max_recv_wqe_size;
 	u32 max_rd_atomic;
 	u32 max_ack_req_len; /* 0 on HIP08 */
 	u32 min_cqes, max_cqes;
 	u32 cqe_size;
 	u32 max_srq_wqes, max_srq_sge;
 
-	u32 gids, pkeys;
+	u32 gids;
 	u32 sls;
 	u8 max_mtu; /* enum ib_mtu */
 	u8 ack_delay;
@@ -99,7 +96,6 @@ struct hr_caps {
 
 	struct hr_paging sq_paging, sge_paging, rq_paging;
 	struct hr_paging cq_paging, srq_paging, srq_index_paging, eq_paging;
-	struct hr_paging mr_paging;
 
 	struct hr_hem_caps hem[HR_HEM_TYPES];
 	u32 eq_roots, smac_entries, sgid_entries;

@@ -226,7 +226,6 @@ static int hr_eq_create(struct hr_dev *hdev, struct hr_eq *eq, u32 eqn)
 
 static void hr_eq_destroy(struct hr_dev *hdev, struct hr_eq *eq)
 {
-	irq_poll_disable(&eq->poll);
 	hr_mbox_destroy(hdev,
 			eq->async ? HR_MBOX_DESTROY_AEQC : HR_MBOX_DESTROY_CEQC,
 			eq->eqn);
@@ -296,6 +295,11 @@ static void hr_eqs_free(struct hr_dev *hdev)
 
 	for (i = 0; i < eqs->nirqs; i++)
 		free_irq(eqs->irq[i].number, eqs->irq[i].cookie);
+	for (i = 0; i < eqs->count; i++)
+		irq_poll_disable(&eqs->eq[i].poll);
+	/* A poll looks at its ring once more after it has said that it is done. */
+	synchronize_rcu_expedited();
+
 	for (i = 0; i < eqs->count; i++)
 		hr_eq_destroy(hdev, &eqs->eq[i]);
 	kfree(eqs->irq);

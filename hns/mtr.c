@@ -13,6 +13,7 @@
 
 #define HR_MTR_MAX_HOPS 3
 #define HR_MTR_SLOT_SHIFT 3
+#define HR_MTR_MR_TABLE_SHIFT (PAGE_SHIFT + 2)
 #define HR_MTR_PAGES_PER_YIELD 4096
 
 /* How many entries of a region's level are @height tables above its pages? */
@@ -309,7 +310,7 @@ int hr_mtr_pin_mr(struct hr_dev *hdev, struct hr_mtr *mtr, u64 user_addr,
 
 	mtr->umem = umem;
 	mtr->page_shift = ilog2(page_size);
-	mtr->table_shift = hdev->caps.mr_paging.table_shift;
+	mtr->table_shift = HR_MTR_MR_TABLE_SHIFT;
 	r->size = length;
 	r->npages = npages;
 	while (r->hops < HR_MTR_MAX_HOPS &&
@@ -328,7 +329,7 @@ int hr_mtr_alloc_table(struct hr_dev *hdev, struct hr_mtr *mtr, u32 npages)
 		return -EINVAL;
 
 	mtr->page_shift = PAGE_SHIFT;
-	mtr->table_shift = hdev->caps.mr_paging.table_shift;
+	mtr->table_shift = HR_MTR_MR_TABLE_SHIFT;
 	r->size = npages * PAGE_SIZE;
 	r->npages = npages;
 	r->hops = 1;

@@ -113,6 +113,12 @@ int hr_probe(struct hr_dev *hdev)
 	unsigned int done;
 	int err;
 
+	if (!hr_is_hip08(hdev) && !hdev->dwqe) {
+		dev_err(hdev->dev,
+			"RoCE: BAR 4, for doorbells, is not mapped\n");
+		return -ENXIO;
+	}
+
 	for (done = 0; done < ARRAY_SIZE(hr_steps); done++) {
 		err = hr_steps[done].init(hdev);
 		if (err) {
