@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
+# usage: faults.sh all|quick
 # Bad entries from the device, races, storms, and a rival for hns3's devices.
 # shellcheck disable=SC2317
 
@@ -143,7 +144,7 @@ check "a CQ's overflow reaches its owner" ./stress overflow
 check "posts race with the error state on a shared CQ" flush_race
 check "busy queue pairs are destroyed on a shared CQ" destroy_race
 check "objects are destroyed while their events fire" ./stress lifetime
-check "1,000 queue pairs fail at once, with a bounded log" storm
+[ "$1" != all ] || check "1,000 queue pairs fail at once, with a bounded log" storm
 check "tracing is switched on and off under load" tracing_under_load
 check "a context that cannot be destroyed leads to a reset" replacing_device destroy_is_refused
 check "loading fails beside another RoCE client, and harms nothing" rival_comes_first

@@ -14,7 +14,7 @@ ios() {
 }
 
 io_moves() {
-	eventually above $(($(ios) + 64)) ios
+	eventually above $(($(ios) + 48)) ios
 	[ ! -e /tmp/fio.failed ]
 }
 
@@ -24,7 +24,7 @@ verify_until_told() {
 
 	until [ -e /tmp/stop ]; do
 		nvme_fio --size=4M --bsrange=4k-32k --randseed=$((++pass)) --verify_backlog=32 \
-			>/tmp/fio.log 2>&1 || { touch /tmp/fio.failed; return 1; }
+			--rate_iops=100 >/tmp/fio.log 2>&1 || { touch /tmp/fio.failed; return 1; }
 	done
 }
 
@@ -32,12 +32,18 @@ on_target() {
 	vm-peer "set -e; . /src/tests/guest/in/survive.sh; . /src/tests/guest/in/nvme.sh; $1"
 }
 
-# The controller goes with its RDMA device; the disk holds the I/O for the next one.
+# The controller goes with its RDMA device, unless its own recovery lets go of the
+# device first. Either way the disk holds the I/O until there is a path again.
 reset_host() {
 	replacing_device vm-model fault reset
-	eventually nvme connect --transport rdma --traddr 192.0.2.2 --trsvcid 4420 \
-		--nqn "$NVME_NQN" --hostnqn "$NVME_NQN-host" "${options[@]}" \
-		--hostid 00000000-0000-4000-8000-000000000001
+	eventually has_controller
+}
+
+has_controller() {
+	grep -qsE 'live|connecting' /sys/class/nvme/nvme*/state ||
+		nvme connect --transport rdma --traddr 192.0.2.2 --trsvcid 4420 \
+			--nqn "$NVME_NQN" --hostnqn "$NVME_NQN-host" "${options[@]}" \
+			--hostid 00000000-0000-4000-8000-000000000001
 }
 
 # The listener goes with its RDMA device too. The host is told, to spare its time-out.

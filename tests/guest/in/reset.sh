@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
+# usage: reset.sh all|quick
 # Resets, unloading and PCI removal, with kernel and user-space consumers busy.
 # shellcheck disable=SC2317
 
@@ -139,12 +140,13 @@ check "unloading, while busy" while_busy reload
 check "a reset while unloading, while busy" while_busy reset_during_unload 2
 check "a reset while probing" reset_during_probe 30
 check "a reset while recovering from one" while_busy second_reset_during_recovery
-check "ethtool --reset, while busy" while_busy ethtool_reset
+check "unbinding hns3, while busy" while_busy unbind_and_bind
+check "PCI removal, while busy" while_busy remove_and_rescan
 if [ "$1" = all ]; then
+	# Each of these waits 12 s for hclge.
+	check "ethtool --reset, while busy" while_busy ethtool_reset
 	check "a stalled command leads to a reset" while_busy stalled cmd-stall
 	check "a stalled mailbox leads to a reset" while_busy stalled mbox-stall
 	check "lost async events lead to a reset" while_busy overflow_async_queue
 fi
-check "unbinding hns3, while busy" while_busy unbind_and_bind
-check "PCI removal, while busy" while_busy remove_and_rescan
 finish
