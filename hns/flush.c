@@ -16,7 +16,7 @@
 #include "cq.h"
 #include "flush.h"
 #include "pd.h"
-#include "poll.h"
+#include "cq_ring.h"
 #include "post.h"
 #include "qp.h"
 #include "srq.h"

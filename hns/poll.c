@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Polling and arming a CQ.
+ * Polling a CQ.
  *
  * An entry is believed only if it names a queue attached to this CQ, and a
  * request outstanding there; any other is traced and dropped. Once the device
@@ -8,64 +8,9 @@
  * still outstanding. Both move the same tail, so a request completes once.
  */
 #include "cq.h"
+#include "cq_ring.h"
 #include "flush.h"
-#include "poll.h"
-#include "post.h"
 #include "qp.h"
-
-static __always_inline bool hr_wq_is_recv(const struct hr_wq *wq)
-{
-	return wq->id.type != HR_TRACE_SQ;
-}
-
-static unsigned long hr_wq_key(const struct hr_wq *wq)
-{
-	return hr_cq_key(wq->id.qpn, hr_wq_is_recv(wq));
-}
-
-/* The entry at @counter, or NULL if the device has not written it yet. */
-static __always_inline struct hr_cqe *hr_cq_peek(const struct hr_ring *ring,
-						 u32 counter)
-{
-	struct hr_cqe *cqe = hr_ring_at(ring, counter & ring->mask);
-
-	if (hr_get_once(cqe, HR_CQE_OWNER) != hr_ring_owner(ring, counter))
-		return NULL;
-
-	hr_entry_acquire();
-	return cqe;
-}
-
-static __always_inline enum hr_trace_doorbell
-hr_cq_doorbell(struct hr_cq_ring *cq, enum hr_db_cmd cmd, u32 sn,
-	       bool solicited)
-{
-	struct hr_doorbell db = {};
-
-	hr_put(&db, HR_DB_QUEUE, cq->cqn);
-	hr_put(&db, HR_DB_CMD, cmd);
-	hr_put(&db, HR_DB_CQ_TAIL, cq->tail);
-	hr_put(&db, HR_DB_CQ_ARM_SN, sn);
-	hr_put(&db, HR_DB_CQ_SOLICITED, solicited);
-	return hr_ring_doorbell(cq->hdev, cq->hdev->regs + HR_REG_DOORBELL,
-				&db);
-}
-
-/* Gives the entries before @tail back to the device. */
-static __always_inline void hr_cq_advance(struct hr_cq_ring *cq, u32 tail)
-{
-	enum hr_trace_doorbell how = HR_TRACE_DB_RECORD;
-
-	cq->tail = tail;
-	hr_cqes_release();
-	if (likely(cq->record))
-		WRITE_ONCE(*cq->record,
-			   cpu_to_le32(tail & HR_FIELD_MAX(HR_DB_CQ_TAIL)));
-	else
-		how = hr_cq_doorbell(cq, HR_DB_CQ, 1, false);
-
-	trace_hns_doorbell(&cq->hdev->trace, HR_TRACE_CQ, cq->cqn, tail, how);
-}
 
 /* @cqe is NULL if software made the completion. */
 static noinline void hr_trace_wc(const struct hr_cq_ring *cq,
@@ -266,29 +211,6 @@ static __always_inline bool hr_wq_retire(struct hr_wq *wq, u32 skip, u64 *id,
 	return true;
 }
 
-/* With interrupts off. */
-static __always_inline bool hr_srq_retire(struct hr_srq_ring *srq, u32 idx,
-					  u64 *id, u32 *seq)
-{
-	struct hr_srq_slot *slot;
-	bool posted;
-
-	if (unlikely(idx >= srq->ring.depth))
-		return false;
-
-	slot = &srq->slots[idx];
-	spin_lock(&srq->lock);
-	posted = slot->next == HR_SRQ_POSTED;
-	if (likely(posted)) {
-		*id = slot->id;
-		*seq = slot->seq;
-		slot->next = srq->free;
-		srq->free = idx;
-	}
-	spin_unlock(&srq->lock);
-	return posted;
-}
-
 /* Turns @cqe into @wc, unless it has to be dropped. */
 static __always_inline bool hr_complete(struct hr_cq_ring *cq,
 					const struct hr_cqe *cqe,
@@ -360,15 +282,6 @@ hr_poll_device(struct hr_cq_ring *cq, struct ib_wc *wc, struct ib_wc *end)
 	return wc;
 }
 
-/* No doorbell orders a post before a completion by software; the lock does. */
-static u32 hr_wq_outstanding(struct hr_wq *wq)
-{
-	spin_lock(&wq->lock);
-	wq->known_head = wq->head;
-	spin_unlock(&wq->lock);
-	return wq->known_head - wq->tail;
-}
-
 static struct ib_wc *hr_poll_software(struct hr_cq_ring *cq, struct ib_wc *wc,
 				      struct ib_wc *end)
 {
@@ -428,175 +341,4 @@ int hr_poll_cq(struct ib_cq *ibcq, int budget, struct ib_wc *wc)
 	spin_unlock_irqrestore(&cq->lock, flags);
 
 	return next - wc;
-}
-
-/* Would a poll find something? */
-static bool hr_cq_pending(struct hr_cq_ring *cq)
-{
-	unsigned long key;
-	struct hr_wq *wq;
-
-	lockdep_assert_held(&cq->lock);
-
-	if (!cq->software && hr_cq_peek(&cq->ring, cq->tail))
-		return true;
-
-	if (hr_dev_stopped(cq->hdev))
-		xa_for_each(&cq->queues, key, wq)
-			if (hr_wq_outstanding(wq))
-				return true;
-	return false;
-}
-
-int hr_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags notify)
-{
-	bool solicited = (notify & IB_CQ_SOLICITED_MASK) == IB_CQ_SOLICITED;
-	struct hr_cq_ring *cq = &to_hr_cq(ibcq)->ring;
-	enum hr_trace_doorbell how;
-	unsigned long flags;
-	bool missed;
-
-	if (unlikely(!cq->ring.pages))
-		return -EINVAL;
-
-	spin_lock_irqsave(&cq->lock, flags);
-
-	WRITE_ONCE(cq->armed, true);
-	how = hr_cq_doorbell(cq, HR_DB_CQ_ARM, READ_ONCE(cq->arm_sn),
-			     solicited);
-	trace_hns_doorbell(&cq->hdev->trace,
-			   solicited ? HR_TRACE_CQ_ARM_SOLICITED :
-				       HR_TRACE_CQ_ARM,
-			   cq->cqn, cq->tail, how);
-
-	missed = notify & IB_CQ_REPORT_MISSED_EVENTS && hr_cq_pending(cq);
-	if (unlikely(!missed && hr_dev_stopped(cq->hdev)))
-		hr_cq_wake(cq);
-
-	spin_unlock_irqrestore(&cq->lock, flags);
-	return missed;
-}
-
-/* As a work item, so that a consumer's handler never runs twice at once. */
-static void hr_cq_wake_work(struct work_struct *work)
-{
-	struct hr_cq_ring *cq = container_of(work, struct hr_cq_ring, wake);
-	struct ib_cq *ibcq = cq->ibcq;
-	bool due;
-
-	spin_lock_irq(&cq->lock);
-	due = READ_ONCE(cq->armed) && hr_cq_pending(cq);
-	if (due)
-		WRITE_ONCE(cq->armed, false);
-	spin_unlock_irq(&cq->lock);
-
-	if (!due || !ibcq->comp_handler)
-		return;
-
-	/* Handlers expect atomic context, and may raise a softirq. */
-	local_bh_disable();
-	ibcq->comp_handler(ibcq, ibcq->cq_context);
-	local_bh_enable();
-}
-
-void hr_cq_wake(struct hr_cq_ring *cq)
-{
-	queue_work(cq->hdev->wq, &cq->wake);
-}
-
-/* Takes the entries of @wq out, and moves older ones up to close the gaps. */
-static void hr_cq_purge(struct hr_cq_ring *cq, struct hr_wq *wq)
-{
-	const struct hr_ring *ring = &cq->ring;
-	u32 from = cq->tail, to;
-
-	lockdep_assert_held(&cq->lock);
-
-	while (from - cq->tail < ring->depth && hr_cq_peek(ring, from))
-		from++;
-
-	for (to = from; from != cq->tail;) {
-		struct hr_cqe cqe, *dst;
-		u32 seq;
-		u64 id;
-
-		cqe = *(struct hr_cqe *)hr_ring_at(ring, --from & ring->mask);
-		if (hr_cq_key(hr_get(&cqe, HR_CQE_QPN),
-			      hr_get(&cqe, HR_CQE_RECV)) == hr_wq_key(wq)) {
-			if (wq->srq)
-				hr_srq_retire(wq->srq,
-					      hr_get(&cqe, HR_CQE_WQE_INDEX),
-					      &id, &seq);
-		} else if (--to != from) {
-			dst = hr_ring_at(ring, to & ring->mask);
-			hr_set(&cqe, HR_CQE_OWNER, hr_ring_owner(ring, to));
-			*dst = cqe;
-		}
-	}
-
-	if (to != cq->tail)
-		hr_cq_advance(cq, to);
-}
-
-int hr_cq_attach(struct hr_cq_ring *cq, struct hr_wq *wq)
-{
-	return xa_insert(&cq->queues, hr_wq_key(wq), wq, GFP_KERNEL);
-}
-
-void hr_cq_detach(struct hr_cq_ring *cq, struct hr_wq *wq)
-{
-	unsigned long flags;
-
-	spin_lock_irqsave(&cq->lock, flags);
-	hr_cq_purge(cq, wq);
-	spin_unlock_irqrestore(&cq->lock, flags);
-
-	xa_erase(&cq->queues, hr_wq_key(wq));
-
-	/* Whoever found @wq before it was erased holds this lock. */
-	spin_lock_irqsave(&cq->lock, flags);
-	cq->recent[hr_wq_is_recv(wq)] = NULL;
-	spin_unlock_irqrestore(&cq->lock, flags);
-
-	/* With its last queue gone, a consumer may tear its handler down. */
-	flush_work(&cq->wake);
-}
-
-void hr_cq_restart(struct hr_cq_ring *cq, struct hr_wq *wq)
-{
-	unsigned long flags;
-
-	spin_lock_irqsave(&cq->lock, flags);
-	hr_cq_purge(cq, wq);
-
-	spin_lock(&wq->lock);
-	wq->head = 0;
-	wq->limit = 0;
-	wq->tail = 0;
-	wq->known_head = 0;
-	spin_unlock(&wq->lock);
-	spin_unlock_irqrestore(&cq->lock, flags);
-}
-
-void hr_cq_ring_init(struct hr_cq_ring *cq, struct ib_cq *ibcq, u32 cqn,
-		     const struct hr_buf *buf, __le32 *record)
-{
-	spin_lock_init(&cq->lock);
-	xa_init(&cq->queues);
-	INIT_WORK(&cq->wake, hr_cq_wake_work);
-	cq->hdev = to_hr_dev(ibcq->device);
-	cq->ibcq = ibcq;
-	cq->cqn = cqn;
-	cq->arm_sn = 1;
-
-	if (buf) {
-		hr_ring_place(&cq->ring, buf, 0);
-		cq->record = record;
-	}
-}
-
-void hr_cq_ring_cleanup(struct hr_cq_ring *cq)
-{
-	cancel_work_sync(&cq->wake);
-	xa_destroy(&cq->queues);
 }

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Refused work requests. A consumer can repeat one at will, so none is logged. */
+/* The rare turns that posting takes. */
 #include "post.h"
 
+/* A consumer can repeat a bad request at will, so none is logged. */
 int hr_refuse(const struct hr_trace_queue *q, u32 seq, u64 id, u32 wr_opcode,
 	      enum hr_trace_refusal reason, u64 value, u32 limit)
 {
@@ -25,4 +26,17 @@ int hr_refuse_closed(const struct hr_wq *wq, u64 id, u32 wr_opcode)
 
 	return hr_refuse(&wq->id, READ_ONCE(wq->head), id, wr_opcode,
 			 HR_REFUSE_QP_STATE, wq->qp_state, 0);
+}
+
+int hr_refuse_send(const struct hr_sq *sq, const struct ib_send_wr *wr,
+		   enum hr_trace_refusal reason, u64 value, u32 limit)
+{
+	return hr_refuse(&sq->wq.id, sq->wq.head, wr->wr_id, wr->opcode, reason,
+			 value, limit);
+}
+
+void hr_trace_doorbell(const struct hr_trace_queue *q, u32 head,
+		       enum hr_trace_doorbell how)
+{
+	trace_hns_doorbell(&q->dev, q->type, q->qpn, head, how);
 }

@@ -7,32 +7,54 @@
 #include "qp.h"
 #include "srq.h"
 
-static __always_inline u32 hr_recv_words(const struct hr_ring *ring)
-{
-	return ring->stride / sizeof(__le32);
-}
-
 /* Fills all of WQE @idx. Empty SGEs are left out, since one ends the list. */
-static __always_inline const __le32 *hr_store_recv(const struct hr_ring *ring,
-						   u32 idx,
-						   const struct ib_recv_wr *wr,
-						   bool end_sge)
+static __always_inline void hr_store_recv(const struct hr_ring *ring, u32 idx,
+					  const struct ib_recv_wr *wr,
+					  bool end_sge)
 {
 	const struct ib_sge *sg = wr->sg_list, *last = sg + wr->num_sge;
-	struct hr_sge *slot = hr_ring_at(ring, idx);
-	struct hr_sge *end = (void *)slot + ring->stride;
-	struct hr_sge *dst = slot;
+	struct hr_sge *dst = hr_ring_at(ring, idx);
+	struct hr_sge *end = (void *)dst + ring->stride;
 
 	for (; sg != last; sg++)
 		if (likely(sg->length))
 			hr_sge_store(dst++, sg->addr, sg->length, sg->lkey);
 
+	/* A WQE that needs the mark always has room for it. */
+	if (dst == end)
+		return;
 	if (end_sge)
 		hr_sge_store(dst++, 0, HR_SGE_LEN_END, 0);
 	while (dst != end)
 		*dst++ = (struct hr_sge){};
+}
 
-	return slot->w;
+static noinline void hr_trace_recv(const struct hr_trace_queue *q,
+				   const struct hr_ring *ring, u32 seq, u32 idx,
+				   u64 id)
+{
+	const __le32 *slot = hr_ring_at(ring, idx);
+	u32 words = ring->stride / sizeof(*slot);
+
+	if (q->type == HR_TRACE_RQ)
+		trace_hns_rq_wqe(q, seq, idx, id, slot, words);
+	else
+		trace_hns_srq_wqe(q, seq, idx, id, slot, words);
+}
+
+static noinline void hr_recv_mmio(const struct hr_dev *hdev,
+				  const struct hr_trace_queue *q,
+				  enum hr_db_cmd cmd, u32 head)
+{
+	struct hr_doorbell db = {};
+	enum hr_trace_doorbell how;
+
+	hr_put(&db, HR_DB_QUEUE, q->qpn);
+	hr_put(&db, HR_DB_CMD, cmd);
+	hr_put(&db, HR_DB_HEAD, head);
+	how = hr_ring_doorbell(hdev, hdev->regs + HR_REG_DOORBELL, &db);
+	if (trace_hns_doorbell_enabled())
+		hr_trace_doorbell(q, head, how);
 }
 
 static __always_inline void hr_recv_doorbell(const struct hr_dev *hdev,
@@ -40,20 +62,14 @@ static __always_inline void hr_recv_doorbell(const struct hr_dev *hdev,
 					     enum hr_db_cmd cmd, __le32 *record,
 					     u32 head)
 {
-	enum hr_trace_doorbell how = HR_TRACE_DB_RECORD;
-
-	if (likely(record)) {
-		hr_record_head(record, head);
-	} else {
-		struct hr_doorbell db = {};
-
-		hr_put(&db, HR_DB_QUEUE, q->qpn);
-		hr_put(&db, HR_DB_CMD, cmd);
-		hr_put(&db, HR_DB_HEAD, head);
-		how = hr_ring_doorbell(hdev, hdev->regs + HR_REG_DOORBELL, &db);
+	if (unlikely(!record)) {
+		hr_recv_mmio(hdev, q, cmd, head);
+		return;
 	}
 
-	trace_hns_doorbell(&q->dev, q->type, q->qpn, head, how);
+	hr_record_head(record, head);
+	if (trace_hns_doorbell_enabled())
+		hr_trace_doorbell(q, head, HR_TRACE_DB_RECORD);
 }
 
 static __always_inline int hr_rq_post_one(struct hr_rq *rq,
@@ -61,7 +77,6 @@ static __always_inline int hr_rq_post_one(struct hr_rq *rq,
 {
 	struct hr_wq *wq = &rq->wq;
 	u32 seq = wq->head, idx = seq & wq->ring.mask;
-	const __le32 *words;
 
 	if (unlikely(wq->state < HR_WQ_OPEN))
 		return hr_refuse_closed(wq, wr->wr_id, 0);
@@ -73,11 +88,11 @@ static __always_inline int hr_rq_post_one(struct hr_rq *rq,
 		return hr_refuse(&wq->id, seq, wr->wr_id, 0, HR_REFUSE_NUM_SGE,
 				 (u32)wr->num_sge, wq->max_sge);
 
-	words = hr_store_recv(&wq->ring, idx, wr, rq->end_sge);
+	hr_store_recv(&wq->ring, idx, wr, rq->end_sge);
 	wq->ids[idx] = wr->wr_id;
-	trace_hns_rq_wqe(&wq->id, seq, idx, wr->wr_id, words,
-			 hr_recv_words(&wq->ring));
 	WRITE_ONCE(wq->head, seq + 1);
+	if (trace_hns_rq_wqe_enabled())
+		hr_trace_recv(&wq->id, &wq->ring, seq, idx, wr->wr_id);
 	return 0;
 }
 
@@ -117,7 +132,6 @@ static __always_inline int hr_srq_post_one(struct hr_srq_ring *srq,
 {
 	u32 seq = srq->head, idx = srq->free;
 	struct hr_srq_slot *slot;
-	const __le32 *words;
 	__le32 *index;
 
 	if (unlikely(!srq->slots))
@@ -142,9 +156,9 @@ static __always_inline int hr_srq_post_one(struct hr_srq_ring *srq,
 
 	index = hr_ring_at(&srq->index, seq & srq->index.mask);
 	*index = cpu_to_le32(idx);
-	words = hr_store_recv(&srq->ring, idx, wr, srq->end_sge);
-	trace_hns_srq_wqe(&srq->id, seq, idx, wr->wr_id, words,
-			  hr_recv_words(&srq->ring));
+	hr_store_recv(&srq->ring, idx, wr, srq->end_sge);
+	if (trace_hns_srq_wqe_enabled())
+		hr_trace_recv(&srq->id, &srq->ring, seq, idx, wr->wr_id);
 	return 0;
 }
 

@@ -17,7 +17,7 @@
 #include "../trace/hns.h"
 #include "cq.h"
 #include "flush.h"
-#include "poll.h"
+#include "cq_ring.h"
 #include "qp.h"
 #include "user_wqe.h"
 

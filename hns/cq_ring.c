@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A kernel CQ apart from polling: arming it, and the queues that come and go. */
+#include "cq.h"
+#include "cq_ring.h"
+
+/* Would a poll find something? */
+static bool hr_cq_pending(struct hr_cq_ring *cq)
+{
+	unsigned long key;
+	struct hr_wq *wq;
+
+	lockdep_assert_held(&cq->lock);
+
+	if (!cq->software && hr_cq_peek(&cq->ring, cq->tail))
+		return true;
+
+	if (hr_dev_stopped(cq->hdev))
+		xa_for_each(&cq->queues, key, wq)
+			if (hr_wq_outstanding(wq))
+				return true;
+	return false;
+}
+
+static noinline void hr_trace_arm(const struct hr_cq_ring *cq, bool solicited,
+				  enum hr_trace_doorbell how)
+{
+	trace_hns_doorbell(&cq->hdev->trace,
+			   solicited ? HR_TRACE_CQ_ARM_SOLICITED :
+				       HR_TRACE_CQ_ARM,
+			   cq->cqn, READ_ONCE(cq->tail), how);
+}
+
+/* The device is resetting, and will raise no event. */
+static noinline int hr_arm_software(struct hr_cq_ring *cq, bool report)
+{
+	unsigned long flags;
+	bool missed;
+
+	spin_lock_irqsave(&cq->lock, flags);
+	missed = report && hr_cq_pending(cq);
+	if (!missed && hr_dev_stopped(cq->hdev))
+		hr_cq_wake(cq);
+	spin_unlock_irqrestore(&cq->lock, flags);
+	return missed;
+}
+
+int hr_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags notify)
+{
+	bool solicited = (notify & IB_CQ_SOLICITED_MASK) == IB_CQ_SOLICITED;
+	bool report = notify & IB_CQ_REPORT_MISSED_EVENTS;
+	struct hr_cq_ring *cq = &to_hr_cq(ibcq)->ring;
+	enum hr_trace_doorbell how;
+
+	if (unlikely(!cq->ring.pages))
+		return -EINVAL;
+
+	/* A reset's grace period makes @armed visible to hr_cq_wake_work(). */
+	rcu_read_lock();
+	WRITE_ONCE(cq->armed, true);
+	how = hr_cq_doorbell(cq, HR_DB_CQ_ARM, READ_ONCE(cq->arm_sn),
+			     solicited);
+	rcu_read_unlock();
+
+	if (trace_hns_doorbell_enabled())
+		hr_trace_arm(cq, solicited, how);
+
+	if (unlikely(how == HR_TRACE_DB_SKIPPED))
+		return hr_arm_software(cq, report);
+	return report && hr_cq_peek(&cq->ring, READ_ONCE(cq->tail));
+}
+
+/* As a work item, so that a consumer's handler never runs twice at once. */
+static void hr_cq_wake_work(struct work_struct *work)
+{
+	struct hr_cq_ring *cq = container_of(work, struct hr_cq_ring, wake);
+	struct ib_cq *ibcq = cq->ibcq;
+	bool due;
+
+	spin_lock_irq(&cq->lock);
+	due = READ_ONCE(cq->armed) && hr_cq_pending(cq);
+	if (due)
+		WRITE_ONCE(cq->armed, false);
+	spin_unlock_irq(&cq->lock);
+
+	if (!due || !ibcq->comp_handler)
+		return;
+
+	/* Handlers expect atomic context, and may raise a softirq. */
+	local_bh_disable();
+	ibcq->comp_handler(ibcq, ibcq->cq_context);
+	local_bh_enable();
+}
+
+void hr_cq_wake(struct hr_cq_ring *cq)
+{
+	queue_work(cq->hdev->wq, &cq->wake);
+}
+
+static unsigned long hr_wq_key(const struct hr_wq *wq)
+{
+	return hr_cq_key(wq->id.qpn, hr_wq_is_recv(wq));
+}
+
+/* Takes the entries of @wq out, and moves older ones up to close the gaps. */
+static void hr_cq_purge(struct hr_cq_ring *cq, struct hr_wq *wq)
+{
+	const struct hr_ring *ring = &cq->ring;
+	u32 from = cq->tail, to;
+
+	lockdep_assert_held(&cq->lock);
+
+	while (from - cq->tail < ring->depth && hr_cq_peek(ring, from))
+		from++;
+
+	for (to = from; from != cq->tail;) {
+		struct hr_cqe cqe, *dst;
+		u32 seq;
+		u64 id;
+
+		cqe = *(struct hr_cqe *)hr_ring_at(ring, --from & ring->mask);
+		if (hr_cq_key(hr_get(&cqe, HR_CQE_QPN),
+			      hr_get(&cqe, HR_CQE_RECV)) == hr_wq_key(wq)) {
+			if (wq->srq)
+				hr_srq_retire(wq->srq,
+					      hr_get(&cqe, HR_CQE_WQE_INDEX),
+					      &id, &seq);
+		} else if (--to != from) {
+			dst = hr_ring_at(ring, to & ring->mask);
+			hr_set(&cqe, HR_CQE_OWNER, hr_ring_owner(ring, to));
+			*dst = cqe;
+		}
+	}
+
+	if (to != cq->tail)
+		hr_cq_advance(cq, to);
+}
+
+int hr_cq_attach(struct hr_cq_ring *cq, struct hr_wq *wq)
+{
+	return xa_insert(&cq->queues, hr_wq_key(wq), wq, GFP_KERNEL);
+}
+
+void hr_cq_detach(struct hr_cq_ring *cq, struct hr_wq *wq)
+{
+	unsigned long flags;
+
+	spin_lock_irqsave(&cq->lock, flags);
+	hr_cq_purge(cq, wq);
+	spin_unlock_irqrestore(&cq->lock, flags);
+
+	xa_erase(&cq->queues, hr_wq_key(wq));
+
+	/* Whoever found @wq before it was erased holds this lock. */
+	spin_lock_irqsave(&cq->lock, flags);
+	cq->recent[hr_wq_is_recv(wq)] = NULL;
+	spin_unlock_irqrestore(&cq->lock, flags);
+
+	/* With its last queue gone, a consumer may tear its handler down. */
+	flush_work(&cq->wake);
+}
+
+void hr_cq_restart(struct hr_cq_ring *cq, struct hr_wq *wq)
+{
+	unsigned long flags;
+
+	spin_lock_irqsave(&cq->lock, flags);
+	hr_cq_purge(cq, wq);
+
+	spin_lock(&wq->lock);
+	wq->head = 0;
+	wq->limit = 0;
+	wq->tail = 0;
+	wq->known_head = 0;
+	spin_unlock(&wq->lock);
+	spin_unlock_irqrestore(&cq->lock, flags);
+}
+
+void hr_cq_ring_init(struct hr_cq_ring *cq, struct ib_cq *ibcq, u32 cqn,
+		     const struct hr_buf *buf, __le32 *record)
+{
+	spin_lock_init(&cq->lock);
+	xa_init(&cq->queues);
+	INIT_WORK(&cq->wake, hr_cq_wake_work);
+	cq->hdev = to_hr_dev(ibcq->device);
+	cq->ibcq = ibcq;
+	cq->cqn = cqn;
+	cq->arm_sn = 1;
+
+	if (buf) {
+		hr_ring_place(&cq->ring, buf, 0);
+		cq->record = record;
+	}
+}
+
+void hr_cq_ring_cleanup(struct hr_cq_ring *cq)
+{
+	cancel_work_sync(&cq->wake);
+	xa_destroy(&cq->queues);
+}
