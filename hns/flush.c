@@ -163,10 +163,10 @@ static void hr_qp_rings_empty(struct hr_qp *qp)
 	struct hr_rq *rq = &qp->rq;
 
 	if (hr_wq_attached(&sq->wq)) {
-		u32 slot = sq->wq.ring.depth;
+		u32 slot;
 
 		/* Back on the first lap, old WQEs would look like new ones. */
-		while (sq->wq.limit | sq->wq.head && slot--) {
+		for (slot = 0; slot < sq->wq.ring.depth; slot++) {
 			struct hr_wqe *wqe = hr_ring_at(&sq->wq.ring, slot);
 
 			wqe->w[0] = 0;

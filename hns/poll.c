@@ -222,7 +222,7 @@ static __always_inline bool hr_complete(struct hr_cq_ring *cq,
 	u32 qpn = hr_get(cqe, HR_CQE_QPN);
 	struct hr_wq *wq = cq->recent[recv];
 	bool outstanding;
-	u32 seq = 0;
+	u32 skip, seq = 0;
 
 	if (unlikely(!wq || wq->id.qpn != qpn)) {
 		wq = xa_load(&cq->queues, hr_cq_key(qpn, recv));
@@ -233,12 +233,17 @@ static __always_inline bool hr_complete(struct hr_cq_ring *cq,
 		cq->recent[recv] = wq;
 	}
 
-	/* A send's completion also ends the unsignalled ones before it. */
+	/*
+	 * A send's completion also ends the unsignalled ones before it. A
+	 * receive's must name the oldest, but nothing shows that the device
+	 * gives a failed receive an index at all.
+	 */
+	skip = (idx - wq->tail) & wq->ring.mask;
 	if (!recv)
-		outstanding = hr_wq_retire(wq, (idx - wq->tail) & wq->ring.mask,
-					   &wc->wr_id, &seq);
+		outstanding = hr_wq_retire(wq, skip, &wc->wr_id, &seq);
 	else if (!wq->srq)
-		outstanding = hr_wq_retire(wq, 0, &wc->wr_id, &seq);
+		outstanding = (!skip || hr_get(cqe, HR_CQE_STATUS)) &&
+			      hr_wq_retire(wq, 0, &wc->wr_id, &seq);
 	else
 		outstanding = hr_srq_retire(wq->srq, idx, &wc->wr_id, &seq);
 	if (unlikely(!outstanding)) {
