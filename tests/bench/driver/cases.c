@@ -1,0 +1,332 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * What a verb costs, on any driver. Under --icount a nanosecond is one
+ * instruction, so with interrupts off the clock counts them exactly.
+ *
+ * Each case notes "NAME INSTRUCTIONS COUNT", and then checks that all the work
+ * it measured has succeeded.
+ */
+#include <linux/module.h>
+#include <linux/perf_event.h>
+#include <linux/umh.h>
+
+#include "vt.h"
+
+#define CREATE_TRACE_POINTS
+#include "empty.h"
+
+#define COUNT 256
+#define BATCH 64
+#define BYTES 64
+#define FLOOD 20480
+
+static char *probe;
+module_param(probe, charp, 0);
+MODULE_PARM_DESC(probe, "Program that samples the device's counters");
+
+static void sample(const char *name)
+{
+	char path[] = "PATH=/usr/local/bin:/usr/bin:/bin";
+	char *argv[3] = { probe, (char *)name };
+	char *envp[2] = { path };
+
+	if (probe)
+		vt_ok(call_usermodehelper(probe, argv, envp, UMH_WAIT_PROC));
+}
+
+/* Runs @call, which gives 0 on success, with i from 0 to COUNT by @step. */
+#define measure(name, step, call)                                \
+	do {                                                     \
+		int failed = 0;                                  \
+		u64 start, end;                                  \
+		sample(name);                                    \
+		local_irq_disable();                             \
+		start = ktime_get_ns();                          \
+		for (int i = 0; i < COUNT; i += (step))          \
+			failed |= (call);                        \
+		end = ktime_get_ns();                            \
+		local_irq_enable();                              \
+		sample(name);                                    \
+		vt_ok(failed);                                   \
+		vt_note("%s %llu %d", name, end - start, COUNT); \
+	} while (0)
+
+static void reap(struct ib_cq *cq)
+{
+	for (int i = 0; i < COUNT; i++)
+		vt_done(cq, i);
+}
+
+/* COUNT requests of a's, in chains of @chain. */
+static struct vt_wr *requests(struct vt_pair p, enum ib_wr_opcode opcode,
+			      int sges, int chain)
+{
+	struct vt_wr *w = vt_alloc(COUNT * sizeof(*w));
+
+	for (int i = 0; i < COUNT; i++) {
+		vt_wr_between(&w[i], opcode, i, p, 0, 0);
+		for (int n = 0; n < sges; n++)
+			vt_wr_add(&w[i], p.a->buf, n * BYTES, BYTES);
+		if ((i + 1) % chain)
+			w[i].wr.next = &w[i + 1].wr;
+	}
+	return w;
+}
+
+static struct ib_recv_wr *receives(struct vt_qp *q)
+{
+	struct ib_recv_wr *wr = vt_alloc(COUNT * sizeof(*wr));
+	struct ib_sge *sge = vt_alloc(sizeof(*sge));
+
+	*sge = vt_sge(q->buf, 0, SZ_1K);
+	for (int i = 0; i < COUNT; i++)
+		wr[i] = (struct ib_recv_wr){ .wr_id = i,
+					     .sg_list = sge,
+					     .num_sge = 1 };
+	return wr;
+}
+
+static void post_all(struct vt_qp *q, struct vt_wr *w)
+{
+	for (int i = 0; i < COUNT; i += BATCH)
+		vt_post(q, &w[i]);
+}
+
+static void measure_posts(const char *name, struct vt_qp *q, struct vt_wr *w,
+			  int chain)
+{
+	struct ib_qp *qp = q->qp;
+
+	measure(name, chain, ib_post_send(qp, &w[i].wr, NULL));
+	reap(q->scq);
+}
+
+static void writes(const char *name, int sges, int chain)
+{
+	struct vt_pair p = vt_pair(.depth = COUNT, .sges = sges);
+
+	measure_posts(name, p.a, requests(p, IB_WR_RDMA_WRITE, sges, chain),
+		      chain);
+	vt_same(p.b->buf->cpu, p.a->buf->cpu, sges * BYTES);
+}
+
+static void send_one(void)
+{
+	writes("send_one", 1, 1);
+}
+
+static void send_chain(void)
+{
+	writes("send_chain", 1, BATCH);
+}
+
+static void send_six(void)
+{
+	writes("send_six", 6, 1);
+}
+
+static void send_ud(void)
+{
+	struct vt_pair p = { vt_ud(.depth = COUNT, .sges = 1),
+			     vt_ud(.depth = COUNT, .sges = 1) };
+	struct ib_ah *ah = vt_ah(&p.a->attr.ah_attr);
+	struct vt_wr *w = vt_alloc(COUNT * sizeof(*w));
+
+	for (int i = 0; i < COUNT; i++) {
+		vt_wr_datagram(&w[i], i, ah, p.b->qp->qp_num);
+		vt_wr_add(&w[i], p.a->buf, 0, BYTES);
+		vt_recv(p.b, i, 0, SZ_1K);
+	}
+	measure_posts("send_ud", p.a, w, 1);
+	reap(p.b->rcq);
+}
+
+static void reg_mr(void)
+{
+	struct vt_pair p = vt_pair(.depth = COUNT);
+	struct vt_wr *w = vt_alloc(COUNT * sizeof(*w));
+
+	for (int i = 0; i < COUNT; i++) {
+		struct ib_mr *mr = vt_fast_mr(2);
+
+		vt_map(mr, p.a->buf, 0, SZ_8K);
+		vt_wr_reg(&w[i], i, mr, VT_ACCESS_ALL);
+	}
+	measure_posts("reg_mr", p.a, w, 1);
+}
+
+static void recv_one(void)
+{
+	struct vt_pair p = vt_pair(.depth = COUNT, .sges = 1);
+	struct ib_recv_wr *wr = receives(p.b);
+	struct ib_qp *qp = p.b->qp;
+
+	measure("recv_one", 1, ib_post_recv(qp, &wr[i], NULL));
+	post_all(p.a, requests(p, IB_WR_SEND, 1, BATCH));
+	reap(p.b->rcq);
+}
+
+/* The last COUNT posts that fill an SRQ. */
+static void srq_posts(const char *name, u32 depth)
+{
+	struct ib_srq *srq = vt_srq(depth, 1);
+	struct vt_pair p = vt_pair(.depth = COUNT, .sges = 1, .srq = srq);
+	struct ib_recv_wr *wr = receives(p.b);
+
+	for (u32 i = 0; i < depth - COUNT; i++)
+		vt_recv(p.b, i, 0, SZ_1K);
+	measure(name, 1, ib_post_srq_recv(srq, &wr[i], NULL));
+	post_all(p.a, requests(p, IB_WR_SEND, 1, BATCH));
+	reap(p.b->rcq);
+}
+
+static void srq_shallow(void)
+{
+	srq_posts("srq_shallow", COUNT);
+}
+
+static void srq_deep(void)
+{
+	srq_posts("srq_deep", 16384);
+}
+
+/* Polls COUNT completions of sends, or of the receives that they met. */
+static void polls(const char *name, bool recv)
+{
+	struct vt_pair p = vt_pair(.depth = COUNT, .sges = 1);
+	struct ib_wc *wc = vt_alloc(COUNT * sizeof(*wc));
+	struct ib_cq *cq = recv ? p.b->rcq : p.a->scq;
+
+	for (int i = 0; i < COUNT; i++)
+		vt_recv(p.b, i, 0, SZ_1K);
+	post_all(p.a, requests(p, IB_WR_SEND, 1, BATCH));
+	reap(recv ? p.a->scq : p.b->rcq);
+	/* The last acknowledgements may still be on their way. */
+	msleep(500);
+
+	measure(name, BATCH, ib_poll_cq(cq, BATCH, &wc[i]) != BATCH);
+	for (int i = 0; i < COUNT; i++)
+		vt_true(wc[i].wr_id == i && wc[i].status == IB_WC_SUCCESS);
+}
+
+static void poll_send(void)
+{
+	polls("poll_send", false);
+}
+
+static void poll_recv(void)
+{
+	polls("poll_recv", true);
+}
+
+static void poll_empty(void)
+{
+	struct ib_cq *cq = vt_cq(COUNT);
+	struct ib_wc wc;
+
+	measure("poll_empty", 1, ib_poll_cq(cq, 1, &wc));
+}
+
+static void arm(void)
+{
+	struct ib_cq *cq = vt_cq(COUNT);
+
+	measure("arm", 1, ib_req_notify_cq(cq, IB_CQ_NEXT_COMP));
+}
+
+static void empty_event(void)
+{
+	measure("empty_event", 1, (trace_bench_empty(i), 0));
+}
+
+/* More sends than a default trace buffer can hold. */
+static void flood(void)
+{
+	struct vt_pair p = vt_pair(.depth = COUNT, .sges = 1);
+	struct vt_wr *w = requests(p, IB_WR_RDMA_WRITE, 1, BATCH);
+
+	for (int i = 0; i < FLOOD; i += COUNT) {
+		post_all(p.a, w);
+		reap(p.a->scq);
+	}
+}
+
+static int release_counter(void *counter)
+{
+	return perf_event_release_kernel(counter);
+}
+
+static u64 instructions(struct perf_event *counter)
+{
+	u64 enabled, running;
+
+	return perf_event_read_value(counter, &enabled, &running);
+}
+
+/*
+ * These verbs sleep, and the clock would count the idle time. The processor's
+ * own counter does not; it does count interrupts and other threads.
+ */
+static void queue_pairs(const char *name, int count)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_HARDWARE,
+		.size = sizeof(attr),
+		.config = PERF_COUNT_HW_INSTRUCTIONS,
+	};
+	struct ib_qp **qps = vt_alloc(count * sizeof(*qps));
+	struct ib_cq *cq = vt_cq(COUNT);
+	struct perf_event *counter;
+	u64 start, end;
+	int made, err = 0;
+
+	counter = vt_ptr(
+		perf_event_create_kernel_counter(&attr, 0, NULL, NULL, NULL));
+	vt_defer(release_counter, counter);
+
+	sample(name);
+	start = instructions(counter);
+	for (made = 0; made < count; made++) {
+		struct ib_qp_init_attr init = {
+			.qp_type = IB_QPT_RC,
+			.send_cq = cq,
+			.recv_cq = cq,
+			.cap = { 128, 128, 1, 1 },
+		};
+
+		qps[made] = ib_create_qp(vt.pd, &init);
+		if (IS_ERR(qps[made]))
+			break;
+	}
+	for (int i = 0; i < made; i++)
+		err |= ib_destroy_qp(qps[i]);
+	end = instructions(counter);
+	sample(name);
+
+	vt_eq(made, count);
+	vt_ok(err);
+	vt_note("%s %llu %d", name, end - start, count);
+}
+
+static void kernel_qp_100(void)
+{
+	queue_pairs("kernel_qp_100", 100);
+}
+
+static void kernel_qp_1000(void)
+{
+	queue_pairs("kernel_qp_1000", 1000);
+}
+
+static const struct vt_case cases[] = {
+	VT_CASE(send_one),	 VT_CASE(send_chain), VT_CASE(send_six),
+	VT_CASE(send_ud),	 VT_CASE(reg_mr),     VT_CASE(recv_one),
+	VT_CASE(srq_shallow),	 VT_CASE(srq_deep),   VT_CASE(poll_send),
+	VT_CASE(poll_recv),	 VT_CASE(poll_empty), VT_CASE(arm),
+	VT_CASE(empty_event),	 VT_CASE(flood),      VT_CASE(kernel_qp_100),
+	VT_CASE(kernel_qp_1000),
+};
+
+static const struct vt_group bench = { "bench", cases, ARRAY_SIZE(cases) };
+
+const struct vt_group *const vt_groups[] = { &bench, NULL };
