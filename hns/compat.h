@@ -11,12 +11,12 @@
 #include <rdma/ib_verbs.h>
 #include <rdma/uverbs_ioctl.h>
 
-/* The block iterator has moved, in stable kernels too. */
-#if __has_include("rdma/iter.h")
+/* The block iterator has moved, in stable kernels too: Kbuild looks for it. */
+#ifdef HR_HAVE_RDMA_ITER_H
 #include <rdma/iter.h>
 #endif
 
-#if __has_include("linux/unaligned.h")
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 12, 0)
 #include <linux/unaligned.h>
 #else
 #include <asm/unaligned.h>
