@@ -21,6 +21,8 @@ static struct client {
 	char line[LINE_SIZE];
 	size_t len;
 	const char *flaw; /* of the line so far */
+	char *answers; /* nothing more is read until these are sent */
+	size_t answers_len, sent;
 } clients[CLIENTS_MAX];
 
 static const char no_journal[] = "the model was started without --journal";
@@ -106,19 +108,11 @@ static const char *execute(char *line, FILE *out)
 	return "no such command; 'help' lists them";
 }
 
-/* Returns false if the client is not taking its answers. */
-static bool answer(struct client *client)
+static void answer(struct client *client, FILE *out)
 {
 	const char *error = client->flaw;
-	char *text;
-	size_t len;
-	FILE *out = open_memstream(&text, &len);
-	bool sent;
 
-	if (!out)
-		die("cannot allocate an answer");
-	while (client->len &&
-	       strchr(BLANKS "\r", client->line[client->len - 1]))
+	while (client->len && strchr(BLANKS "\r", client->line[client->len - 1]))
 		client->len--;
 	client->line[client->len] = '\0';
 	if (!error)
@@ -127,49 +121,76 @@ static bool answer(struct client *client)
 		fprintf(out, "error: %s\n", error);
 	else
 		fputs("ok\n", out);
-	if (fclose(out))
-		die("cannot allocate an answer");
-
-	sent = send(client->watch.fd, text, len, MSG_DONTWAIT | MSG_NOSIGNAL) ==
-	       len;
-	free(text);
 	client->len = 0;
 	client->flaw = NULL;
-	return sent;
 }
 
-static bool take(struct client *client, char c)
+static void take(struct client *client, char c, FILE *out)
 {
 	if (c == '\n')
-		return answer(client);
-	if (!c)
+		answer(client, out);
+	else if (!c)
 		client->flaw = "the line holds a zero byte";
 	else if (client->len == LINE_SIZE - 1)
 		client->flaw = "the line is too long";
 	else
 		client->line[client->len++] = c;
+}
+
+/* Returns false when the client has no more to say. */
+static bool read_commands(struct client *client)
+{
+	char input[4096];
+	ssize_t n = recv(client->watch.fd, input, sizeof(input), MSG_DONTWAIT);
+	FILE *out;
+
+	if (n < 0 && errno == EAGAIN)
+		return true;
+	if (n <= 0 && !client->len)
+		return false;
+
+	out = open_memstream(&client->answers, &client->answers_len);
+	if (!out)
+		die("cannot allocate an answer");
+	for (ssize_t i = 0; i < n; i++)
+		take(client, input[i], out);
+	/* The last line needs no newline. */
+	if (n <= 0)
+		answer(client, out);
+	if (fclose(out))
+		die("cannot allocate an answer");
+	client->sent = 0;
 	return true;
 }
 
-static void readable(struct watch *watch, short revents)
+/* A client that has left still gets the rest of its commands run. */
+static void send_answers(struct client *client)
+{
+	size_t left = client->answers_len - client->sent;
+	ssize_t n = send(client->watch.fd, client->answers + client->sent, left,
+			 MSG_DONTWAIT | MSG_NOSIGNAL);
+
+	if (n > 0)
+		client->sent += n;
+	if (n == left || (n < 0 && errno != EAGAIN)) {
+		free(client->answers);
+		client->answers = NULL;
+	}
+}
+
+static void ready(struct watch *watch, short revents)
 {
 	struct client *client = container_of(watch, struct client, watch);
-	char input[4096];
-	ssize_t n = recv(watch->fd, input, sizeof(input), MSG_DONTWAIT);
-	bool alive = n > 0 || (n < 0 && errno == EAGAIN);
 
-	/* Even a client that has left gets all of its commands run. */
-	for (ssize_t i = 0; i < n; i++)
-		if (!take(client, input[i]) && errno != EPIPE)
-			alive = false;
-	if (alive)
+	if (!client->answers && !read_commands(client)) {
+		watch_remove(watch);
+		close(watch->fd);
+		client->attached = false;
 		return;
-
-	if (!n && client->len)
-		answer(client);
-	watch_remove(watch);
-	close(watch->fd);
-	client->attached = false;
+	}
+	if (client->answers)
+		send_answers(client);
+	watch->events = client->answers ? POLLOUT : POLLIN;
 }
 
 void control_attach(int fd)
@@ -178,7 +199,7 @@ void control_attach(int fd)
 	     client++) {
 		if (!client->attached) {
 			*client = (struct client){
-				.watch = { .fn = readable,
+				.watch = { .fn = ready,
 					   .fd = fd,
 					   .events = POLLIN },
 				.attached = true,
