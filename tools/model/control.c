@@ -112,7 +112,8 @@ static void answer(struct client *client, FILE *out)
 {
 	const char *error = client->flaw;
 
-	while (client->len && strchr(BLANKS "\r", client->line[client->len - 1]))
+	while (client->len &&
+	       strchr(BLANKS "\r", client->line[client->len - 1]))
 		client->len--;
 	client->line[client->len] = '\0';
 	if (!error)
