@@ -13,12 +13,12 @@ import shutil
 import sys
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO, Sequence
+from typing import Sequence
 
 from . import initramfs, kbuild, modules, rootfs
 from .base import HERE, TOP, RigError
 from .kernel import Kernel
-from .loop import Lines, Loop, Sink
+from .loop import Lines, Loop, forward
 from .qemu import CommandLine
 from .verdict import KERNEL_REPORT, Findings, excerpt
 
@@ -71,10 +71,6 @@ def prepare(spec: Spec, scratch: Path, share: Path) -> CommandLine:
     return line
 
 
-def _forward(stream: BinaryIO) -> Sink:
-    return lambda data: (stream.write(data), stream.flush())
-
-
 class Guest:
     def __init__(self, loop: Loop, name: str, line: CommandLine, logs: Path,
                  allowed: Sequence[re.Pattern[str]]):
@@ -90,8 +86,8 @@ class Guest:
         self.control, fd = loop.channel(Lines(self.qemu_log, self._hear))
         line.port("control", fd)
         line.console(loop.channel(Lines(self.findings.log, self.findings.look))[1])
-        line.port("stdout", loop.channel(_forward(sys.stdout.buffer))[1])
-        line.port("stderr", loop.channel(_forward(sys.stderr.buffer))[1])
+        line.port("stdout", loop.channel(forward(sys.stdout.buffer))[1])
+        line.port("stderr", loop.channel(forward(sys.stderr.buffer))[1])
         self.qemu_log.write_text(shlex.join(map(str, line.finish())) + "\n")
         self.process = loop.spawn(line.finish(), Lines(self.qemu_log, self._hear_qemu), line.fds)
 

@@ -1,17 +1,22 @@
 # SPDX-License-Identifier: GPL-2.0
 """The processes of one run, and the loop that moves their output."""
 
+import os
 import selectors
 import socket
 import subprocess
 import time
 from pathlib import Path
-from typing import Callable, Sequence
+from typing import BinaryIO, Callable, Sequence
 
 from .base import TIED, Word
 
 Sink = Callable[[bytes], object]
 TICK = 0.2
+
+
+def forward(stream: BinaryIO) -> Sink:
+    return lambda data: (stream.write(data), stream.flush())
 
 
 class Lines:
@@ -33,13 +38,22 @@ class Lines:
 class Loop:
     def __init__(self) -> None:
         self.selector = selectors.DefaultSelector()
+        self.sockets: list[socket.socket] = []
         self.children: list["subprocess.Popen[bytes]"] = []
 
     def channel(self, sink: Sink) -> tuple[socket.socket, int]:
         """Return a socket whose input goes to sink, and the descriptor of its other end."""
         near, far = socket.socketpair()
-        self.selector.register(near, selectors.EVENT_READ, (near, sink))
+        self.sockets.append(near)
+        self.watch(near.fileno(), sink)
         return near, far.detach()
+
+    def watch(self, fd: int, sink: Sink) -> None:
+        self.selector.register(fd, selectors.EVENT_READ, sink)
+
+    def ignore(self, fd: int) -> None:
+        if fd in self.selector.get_map():
+            self.selector.unregister(fd)
 
     def spawn(self, words: Sequence[Word], sink: Sink,
               fds: Sequence[int] = ()) -> "subprocess.Popen[bytes]":
@@ -55,15 +69,14 @@ class Loop:
     def poll(self, timeout: float) -> bool:
         events = self.selector.select(timeout)
         for key, _ in events:
-            near, sink = key.data
             try:
-                data = near.recv(1 << 16)
+                data = os.read(key.fd, 1 << 16)
             except ConnectionResetError:
                 data = b""
             if data:
-                sink(data)
+                key.data(data)
             else:
-                self.selector.unregister(near)
+                self.ignore(key.fd)
         return bool(events)
 
     def wait(self, done: Callable[[], object], deadline: float, tick: float = TICK) -> bool:

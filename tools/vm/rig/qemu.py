@@ -70,6 +70,10 @@ class CommandLine:
         self._connect("console", fd)
         self.words += ["-serial", "chardev:console"]
 
+    def terminal(self, fd: int) -> None:
+        self._connect("terminal", fd)
+        self.words += ["-device", "virtconsole,chardev=terminal"]
+
     def port(self, name: str, to: int | Path) -> None:
         """Connect a socket to the guest's /dev/vm/NAME."""
         self._connect(name, to)

@@ -7,6 +7,7 @@ warning, a complaint of the model, or a failure to start.
 
 import argparse
 import dataclasses
+import os
 import re
 import shlex
 import shutil
@@ -14,10 +15,13 @@ import tempfile
 from pathlib import Path
 from typing import Callable
 
+from . import terminal
 from .base import CACHE, RigError, say
 from .guest import Spec
 from .kernel import GUESTS
 from .session import Plan, Session
+
+FOR_EVER = 10**7
 
 
 def _between(low: int, high: int) -> Callable[[str], int]:
@@ -67,7 +71,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--memory", type=_mebibytes, default="2G", metavar="SIZE", help="default: 2G")
     add("--devices", type=_between(0, 8), default=1, metavar="N", help="default: 1")
     add("--icount", action="store_true", help="make a guest nanosecond one instruction")
-    add("--timeout", type=_between(1, 10**6), default=600, metavar="SECONDS",
+    add("--timeout", type=_between(1, FOR_EVER), metavar="SECONDS",
         help="for the command, not counting set-up and boot (default: 600)")
     add("--allow", type=_regex, action="append", default=[], metavar="REGEX",
         help="an expected warning or complaint; may be repeated")
@@ -84,7 +88,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--peer-kernel", choices=GUESTS, help="default: latest")
     add("--peer-hw", choices=("hip09", "hip08"), help="default: as --hw")
     add("--peer-command", metavar="SHELL", help="run this in the peer, beside COMMAND")
-    add("command", nargs="+", metavar="COMMAND")
+    add("--shell", action="store_true", help="give an interactive shell, in place of COMMAND")
     return parser
 
 
@@ -98,13 +102,15 @@ def _parse(words: list[str]) -> argparse.Namespace:
         ours.append(f"{word}={next(rest, '')}" if word in ("--model-arg", "--allow") else word)
     command = list(rest)
     parser = _parser()
-    args = parser.parse_args([*ours, "--", *command[:1]])
-    if args.command != command[:1]:
-        parser.error("put -- before the command")
+    args, unknown = parser.parse_known_args(ours)
+    if unknown:
+        parser.error(f"'{unknown[0]}' is no option; put -- before the command")
     args.command = command
 
     own_model = args.devices and args.driver != "rxe" and not args.socket
     for broken, message in (
+            (bool(command) == args.shell, "give either -- COMMAND or --shell"),
+            (args.shell and not os.isatty(0), "--shell needs a terminal"),
             (not args.peer and (args.peer_kernel or args.peer_hw or args.peer_command),
              "--peer-kernel, --peer-hw and --peer-command need --peer"),
             (args.control and not args.socket, "--control needs --socket"),
@@ -119,15 +125,17 @@ def _parse(words: list[str]) -> argparse.Namespace:
 
 
 def _plan(args: argparse.Namespace, share: Path) -> Plan:
+    command = terminal.shell_command() if args.shell else f"exec {shlex.join(args.command)}"
+    timeout = args.timeout or (FOR_EVER if args.shell else 600)
     specs = [Spec("guest", 1, GUESTS[args.kernel], args.driver, args.hw, args.devices,
-                  f"exec {shlex.join(args.command)}", args.cpus, args.memory, args.icount)]
+                  command, args.cpus, args.memory, args.icount)]
     if args.peer:
         specs.append(dataclasses.replace(
             specs[0], name="peer", number=2, kernel=GUESTS[args.peer_kernel or "latest"],
             driver=args.peer, hw=args.peer_hw or args.hw, devices=1,
             command=args.peer_command or "", icount=False))
-    return Plan(specs, share, args.timeout, args.allow, args.model_arg, args.pcap, args.socket,
-                args.control)
+    return Plan(specs, share, args.shell, timeout, args.allow, args.model_arg, args.pcap,
+                args.socket, args.control)
 
 
 def main(words: list[str]) -> int:

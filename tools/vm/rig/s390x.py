@@ -14,6 +14,21 @@ MAKE = ["make", f"-j{JOBS}", "ARCH=s390", "CROSS_COMPILE=s390x-linux-gnu-", "UBS
 UNUSED = ("Documentation/[a-z]*/*.rst", "Documentation/devicetree", "arch/*/boot/dts",
           "drivers/gpu/drm/amd/include", "tools/testing/selftests", "tools/perf")
 
+# The kernel writes to its lowcore page all the time, the preempt count for one. QEMU takes
+# its slowest path for each write to a page that is partly protected or that holds code.
+EDITS = (
+    ("arch/s390/kernel/early.c", "system_ctl_set_bit(0, CR0_LOW_ADDRESS_PROTECTION_BIT);", ""),
+    ("arch/s390/kernel/entry.S", r'"b \lpswe;nopr"', r'"lpswe \address;nopr"'),
+)
+
+
+def _edit(tree: Path) -> None:
+    for name, old, new in EDITS:
+        text = (tree / name).read_text()
+        if old not in text:
+            raise RigError(f"{tree / name} no longer has {old}; update EDITS in {__file__}")
+        (tree / name).write_text(text.replace(old, new))
+
 
 def _check_config(wanted: list[str], config: Path) -> None:
     have = config.read_text().splitlines()
@@ -38,6 +53,7 @@ def build(source: Source) -> Path:
             tree.mkdir(exist_ok=True)
             work.run(["tar", "-xf", source.tarball, "-Ixz -T0", "--no-same-owner", "-C", tree,
                       "--strip-components=1", *(f"--exclude={part}" for part in UNUSED)])
+            _edit(tree)
             (tree / "all.config").write_text("\n".join([*wanted, ""]))
             make("allnoconfig", "KCONFIG_ALLCONFIG=1")
             _check_config(wanted, tree / ".config")
@@ -48,5 +64,5 @@ def build(source: Source) -> Path:
         (work.folder / "release").write_text(
             (tree / "include/config/kernel.release").read_text().strip())
 
-    return step("kernel-s390x", "the s390x kernel, which takes some minutes",
-                (source.version, wanted), compile_kernel, resume=True)
+    return step("kernel-s390x", "the s390x kernel (a long build)",
+                (source.version, wanted, EDITS), compile_kernel, resume=True)

@@ -3,15 +3,17 @@
 
 import re
 import socket
+import sys
 import time
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Callable
 
-from . import guest, model
+from . import guest, model, terminal
 from .base import EXIT_FAILURE, EXIT_TIMEOUT, RigError, Word, say
 from .guest import Guest, Spec
-from .loop import Loop
+from .loop import Loop, forward
 from .model import Model
 from .qemu import CommandLine
 from .verdict import excerpt
@@ -26,6 +28,7 @@ GRACE_SECONDS = 10
 class Plan:
     specs: list[Spec]  # The guest, then its peer if it has one.
     share: Path
+    shell: bool
     timeout: int
     allowed: list[re.Pattern[str]]
     model_args: list[str]
@@ -53,6 +56,7 @@ class Session:
         self.loop = Loop()
         self.models: list[Model] = []
         self.guests: list[Guest] = []
+        self.keyboard: socket.socket | None = None
 
     def _wait(self, done: Callable[[], object], seconds: int, what: str, tick: float = 0.2) -> None:
         def healthy_and_done() -> object:
@@ -102,6 +106,9 @@ class Session:
         lines = [guest.prepare(spec, self.scratch, plan.share) for spec in plan.specs]
         if not plan.socket and any(spec.devices and spec.driver != "rxe" for spec in plan.specs):
             model.build()
+        if plan.shell:
+            self.keyboard, fd = self.loop.channel(forward(sys.stdout.buffer))
+            lines[0].terminal(fd)
         if len(lines) > 1:
             for line, end in zip(lines, socket.socketpair()):
                 line.port("peer", end.detach())
@@ -165,7 +172,8 @@ class Session:
     def run(self) -> int:
         try:
             self._boot()
-            status = self._run_commands()
+            with terminal.attached(self.loop, self.keyboard) if self.keyboard else nullcontext():
+                status = self._run_commands()
         except TimeOut as error:
             raise TimeOut(str(error) + "".join(one.last_words() for one in self.guests)) from None
         finally:
