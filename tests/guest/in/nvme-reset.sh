@@ -23,7 +23,7 @@ verify_until_told() {
 	local pass=0
 
 	until [ -e /tmp/stop ]; do
-		nvme_fio --size=4M --bsrange=4k-32k --randseed=$((++pass)) --verify_backlog=32 \
+		nvme_fio --size=16M --bsrange=4k-32k --randseed=$((++pass)) --verify_backlog=32 \
 			--rate_iops=100 >/tmp/fio.log 2>&1 || { touch /tmp/fio.failed; return 1; }
 	done
 }
@@ -46,13 +46,12 @@ has_controller() {
 			--hostid 00000000-0000-4000-8000-000000000001
 }
 
-# The listener goes with its RDMA device too. The host is told, to spare its time-out.
+# The listener goes with its RDMA device too. The host notices by a time-out.
 # shellcheck disable=SC2016
 reset_target() {
 	on_target 'replacing_device vm-model fault reset
 		rm "$NVME_PORT/subsystems/$NVME_NQN"
 		ln -s "$NVME_SUBSYSTEM" "$NVME_PORT/subsystems/"'
-	echo 1 | tee /sys/class/nvme/nvme*/reset_controller || :
 }
 
 drop_link() {
@@ -80,6 +79,7 @@ no_doorbell_in_reset() {
 options=(--reconnect-delay 1 --ctrl-loss-tmo -1 --keep-alive-tmo 60 --queue-size 32)
 kinds=(reset_host drop_link reset_target)
 
+modprobe nvme_core io_timeout=3 || exit
 on_target nvme_target_up && nvme_connect 192.0.2.2 "${options[@]}" || exit
 echo 600 >"/sys/block/${NVME_DEV##*/}/delayed_removal_secs" || exit
 verify_until_told &
