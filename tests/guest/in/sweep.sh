@@ -1,8 +1,9 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # usage: sweep.sh verbs FAULT...
-#        sweep.sh probe STEP FAULT...
-# Fail the Nth command, mailbox operation or allocation, for each N.
+#        sweep.sh probe FAULT[/STEP]...
+# Fail the Nth occasion, for each N or each STEPth. FAULT is cmd-fail, mbox-fail, alloc, or
+# kmalloc: the driver's own calls to the slab allocator, without its hundreds of DMA pages.
 # shellcheck disable=SC2317
 
 # shellcheck source=tests/guest/in/survive.sh
@@ -25,6 +26,7 @@ text_of() {
 prepare_allocations() {
 	inject ignore-gfp-wait N
 	inject verbose 0
+	inject stacktrace-depth 32
 	echo 0 >/sys/kernel/debug/fail_page_alloc/min-order
 	echo N >/sys/kernel/debug/fail_page_alloc/ignore-gfp-highmem
 }
@@ -38,6 +40,11 @@ only_the_drivers_allocations() {
 	inject reject-end "$end"
 	inject require-start "$(printf %#x $((start - (256 << 20))))"
 	inject require-end "$(printf %#x $((end + (256 << 20))))"
+}
+
+only_direct_slab_calls() {
+	echo 6 >/sys/kernel/debug/failslab/stacktrace-depth
+	echo 0 >/sys/kernel/debug/fail_page_alloc/stacktrace-depth
 }
 
 # These verbs give the device nothing.
@@ -54,14 +61,12 @@ verbs() {
 }
 
 probe() {
-	./sweep "$1" probe /tmp/driver.ko "$step" >"probe-$1.log"
+	./sweep "${1/kmalloc/alloc}" probe /tmp/driver.ko "$2" >"probe-$1.log"
 }
 
 work=$1
 shift
 if [ "$work" = probe ]; then
-	step=$1
-	shift
 	cp "$(modinfo -n hns_roce)" /tmp/driver.ko
 	rmmod hns_roce_hw_v2
 else
@@ -69,11 +74,14 @@ else
 fi
 
 for fault; do
-	if [ "$fault" = alloc ]; then
+	step=1
+	[[ $fault != */* ]] || step=${fault#*/} fault=${fault%/*}
+	if [[ $fault == *alloc ]]; then
 		prepare_allocations
 		[ "$work" != probe ] || only_the_drivers_allocations
+		[ "$fault" != kmalloc ] || only_direct_slab_calls
 	fi
-	check "$work: each $fault is survived" "$work" "$fault"
+	check "$work survives $fault, in steps of $step" "$work" "$fault" "$step"
 	sed 's/^/# /' "$work-$fault.log"
 done
 

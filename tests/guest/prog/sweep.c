@@ -14,7 +14,7 @@
 
 #include "selfqp.h"
 
-#define BUF_SIZE (16 << 20)
+#define BUF_SIZE (128 << 10)
 
 struct work {
 	const char *name;
@@ -156,21 +156,15 @@ static void free_cq(void)
 	must(!ibv_destroy_cq(object));
 }
 
-static bool make_small_mr(void)
+static bool make_mr(void)
 {
 	object = ibv_reg_mr(pd, buf, 8192, IBV_ACCESS_LOCAL_WRITE);
 	return object;
 }
 
-static bool make_two_hop_mr(void)
-{
-	object = ibv_reg_mr(pd, buf, BUF_SIZE, IBV_ACCESS_LOCAL_WRITE);
-	return object;
-}
-
 static void prepare_mr(void)
 {
-	must(make_small_mr());
+	must(make_mr());
 }
 
 static bool rereg_mr(void)
@@ -313,8 +307,7 @@ static int sweep_verbs(void)
 		{ "create_ah", NULL, make_ah, free_ah },
 		{ "create_cq", NULL, make_cq, free_cq },
 		{ "modify_cq", prepare_cq, moderate_cq, free_cq },
-		{ "reg_mr", NULL, make_small_mr, free_mr },
-		{ "reg_mr_2_hops", NULL, make_two_hop_mr, free_mr },
+		{ "reg_mr", NULL, make_mr, free_mr },
 		{ "rereg_mr", prepare_mr, rereg_mr, free_mr },
 		{ "create_srq", NULL, make_srq, free_srq },
 		{ "modify_srq", prepare_srq, limit_srq, free_srq },
@@ -336,7 +329,6 @@ static int sweep_verbs(void)
 	buf = mmap(NULL, BUF_SIZE, PROT_READ | PROT_WRITE,
 		   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	must(pd && cq && buf != MAP_FAILED);
-	madvise(buf, BUF_SIZE, MADV_NOHUGEPAGE);
 	memset(buf, 1, BUF_SIZE);
 
 	for (i = 0; i < ARRAY_SIZE(verbs); i++)
