@@ -7,6 +7,14 @@
 #include "qp.h"
 #include "srq.h"
 
+static noinline void hr_end_recv(struct hr_sge *dst, struct hr_sge *end,
+				 bool end_sge)
+{
+	if (end_sge)
+		hr_sge_store(dst++, 0, HR_SGE_LEN_END, 0);
+	memset(dst, 0, (end - dst) * sizeof(*dst));
+}
+
 /* Fills all of WQE @idx. Empty SGEs are left out, since one ends the list. */
 static __always_inline void hr_store_recv(const struct hr_ring *ring, u32 idx,
 					  const struct ib_recv_wr *wr,
@@ -21,25 +29,25 @@ static __always_inline void hr_store_recv(const struct hr_ring *ring, u32 idx,
 			hr_sge_store(dst++, sg->addr, sg->length, sg->lkey);
 
 	/* A WQE that needs the mark always has room for it. */
-	if (dst == end)
-		return;
-	if (end_sge)
-		hr_sge_store(dst++, 0, HR_SGE_LEN_END, 0);
-	while (dst != end)
-		*dst++ = (struct hr_sge){};
+	if (dst != end)
+		hr_end_recv(dst, end, end_sge);
 }
 
-static noinline void hr_trace_recv(const struct hr_trace_queue *q,
-				   const struct hr_ring *ring, u32 seq, u32 idx,
-				   u64 id)
+/* Traces the newest request. */
+static noinline void hr_trace_rq(const struct hr_wq *wq)
 {
-	const __le32 *slot = hr_ring_at(ring, idx);
-	u32 words = ring->stride / sizeof(*slot);
+	u32 seq = wq->head - 1, idx = seq & wq->ring.mask;
 
-	if (q->type == HR_TRACE_RQ)
-		trace_hns_rq_wqe(q, seq, idx, id, slot, words);
-	else
-		trace_hns_srq_wqe(q, seq, idx, id, slot, words);
+	trace_hns_rq_wqe(&wq->id, seq, idx, wq->ids[idx],
+			 hr_ring_at(&wq->ring, idx),
+			 wq->ring.stride / sizeof(__le32));
+}
+
+static noinline void hr_trace_srq(const struct hr_srq_ring *srq, u32 idx)
+{
+	trace_hns_srq_wqe(&srq->id, srq->slots[idx].seq, idx,
+			  srq->slots[idx].id, hr_ring_at(&srq->ring, idx),
+			  srq->ring.stride / sizeof(__le32));
 }
 
 static noinline void hr_recv_mmio(const struct hr_dev *hdev,
@@ -88,11 +96,11 @@ static __always_inline int hr_rq_post_one(struct hr_rq *rq,
 		return hr_refuse(&wq->id, seq, wr->wr_id, 0, HR_REFUSE_NUM_SGE,
 				 (u32)wr->num_sge, wq->max_sge);
 
-	hr_store_recv(&wq->ring, idx, wr, rq->end_sge);
 	wq->ids[idx] = wr->wr_id;
 	WRITE_ONCE(wq->head, seq + 1);
+	hr_store_recv(&wq->ring, idx, wr, rq->end_sge);
 	if (trace_hns_rq_wqe_enabled())
-		hr_trace_recv(&wq->id, &wq->ring, seq, idx, wr->wr_id);
+		hr_trace_rq(wq);
 	return 0;
 }
 
@@ -158,7 +166,7 @@ static __always_inline int hr_srq_post_one(struct hr_srq_ring *srq,
 	*index = cpu_to_le32(idx);
 	hr_store_recv(&srq->ring, idx, wr, srq->end_sge);
 	if (trace_hns_srq_wqe_enabled())
-		hr_trace_recv(&srq->id, &srq->ring, seq, idx, wr->wr_id);
+		hr_trace_srq(srq, idx);
 	return 0;
 }
 
