@@ -132,7 +132,11 @@ u32 vt_random(u32 below)
 void vt_fill(void *data, size_t len)
 {
 	mutex_lock(&lock);
-	prandom_bytes_state(&run.random, data, len);
+	for (size_t done = 0; done < len; done += sizeof(__le32)) {
+		__le32 word = cpu_to_le32(prandom_u32_state(&run.random));
+
+		memcpy(data + done, &word, min(len - done, sizeof(word)));
+	}
 	mutex_unlock(&lock);
 }
 
