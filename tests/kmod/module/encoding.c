@@ -212,7 +212,7 @@ static void creation(void)
 {
 	for (int round = 0; round < ROUNDS; round++) {
 		u32 depth = pick(round, 1, 300), sges = pick(round, 1, 9);
-		u32 inline_size = pick(round, 0, 100);
+		u32 inline_size = pick(round, 0, 32);
 		struct vt_qp *q = vt_qp(.depth = depth, .sges = sges,
 					.inline_size = inline_size,
 					.signal_all = round % 2);

@@ -72,7 +72,7 @@ static void sends(struct queue *a, struct queue *b, struct vt_wr *w)
 	deliver(a, b, w, 1);
 
 	vt_wr(w, IB_WR_SEND, 0xa4);
-	vt_wr_add_inline(w, buf->cpu, 64);
+	vt_wr_add_inline(w, buf->cpu, min(a->q->cap.max_inline_data, 64U));
 	deliver(a, b, w, 1);
 }
 

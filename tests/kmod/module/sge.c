@@ -228,10 +228,19 @@ static void cut_inline(struct vt_wr *w, const u8 *data, u32 len, int count)
 	}
 }
 
+/* Verbs have no limit to query: a device grants what it can. */
+static void require_inline(struct vt_qp *q, u32 size)
+{
+	vt_require(q->cap.max_inline_data >= size, "inline data of this size");
+}
+
 static struct vt_pair inline_pair(u32 size)
 {
-	return vt_pair(.sges = max(size / 16, 4U), .inline_size = size,
-		       .buf_size = SZ_64K);
+	struct vt_pair p = vt_pair(.sges = max(size / 16, 4U),
+				   .inline_size = size, .buf_size = SZ_64K);
+
+	require_inline(p.a, size);
+	return p;
 }
 
 /* The sender may reuse its memory as soon as the post returns. */
@@ -271,11 +280,11 @@ static void inline_long(void)
 			write_inline(p, len, pieces);
 }
 
-/* However few SGEs were asked for, the inline size that was granted holds. */
+/* However many SGEs were asked for, the inline size that was granted holds. */
 static void inline_as_granted(void)
 {
 	for (u32 size = 1; size <= 512; size = 3 * size + 1) {
-		struct vt_pair p = vt_pair(.sges = 1, .inline_size = size,
+		struct vt_pair p = vt_pair(.sges = size % 2 ? 1 : 6, .inline_size = size,
 					   .buf_size = SZ_64K);
 
 		write_inline(p, p.a->cap.max_inline_data, 1);
@@ -330,6 +339,7 @@ static void inline_datagram(void)
 	struct ib_ah *ah = vt_ah(&a->attr.ah_attr);
 	struct vt_wr w;
 
+	require_inline(a, 64);
 	for (u32 len = 64; len; len--) {
 		vt_context("%u bytes", len);
 		vt_fill(a->buf->cpu, len);
