@@ -86,28 +86,71 @@ void hr_mmap_free(struct rdma_user_mmap_entry *entry)
 	kfree(map);
 }
 
+/* Tells hr_uctx_revoke() of @vma, unless it is too late for that. */
+static int hr_note_mapper(struct hr_uctx *uctx, struct vm_area_struct *vma)
+{
+	enum hr_dev_state state;
+	struct mm_struct *mm;
+	unsigned long i;
+	u32 id;
+
+	xa_for_each(&uctx->mappers, i, mm)
+		if (mm == vma->vm_mm)
+			break;
+	if (!mm) {
+		if (xa_alloc(&uctx->mappers, &id, vma->vm_mm, xa_limit_31b,
+			     GFP_KERNEL))
+			return -ENOMEM;
+		mmgrab(vma->vm_mm);
+	}
+	WRITE_ONCE(uctx->mapping, vma->vm_file->f_mapping);
+
+	/* A grace period lies between the change of state and the revocation. */
+	rcu_read_lock();
+	state = hr_dev_state(to_hr_dev(uctx->ibuctx.device));
+	rcu_read_unlock();
+	return state < HR_DEV_RESETTING ? 0 : -EPERM;
+}
+
 int hr_mmap(struct ib_ucontext *ibuctx, struct vm_area_struct *vma)
 {
 	struct hr_uctx *uctx = to_hr_uctx(ibuctx);
 	struct rdma_user_mmap_entry *entry;
 	int err;
 
-	if (vma->vm_mm != uctx->mm ||
-	    hr_dev_state(to_hr_dev(ibuctx->device)) >= HR_DEV_RESETTING)
-		return -EPERM;
+	err = hr_note_mapper(uctx, vma);
+	if (err)
+		return err;
 
 	/* This also insists on the entry's own start and length. */
 	entry = rdma_user_mmap_entry_get(ibuctx, vma);
 	if (!entry)
 		return -EINVAL;
 
-	uctx->mapping = vma->vm_file->f_mapping;
 	err = rdma_user_mmap_io(ibuctx, vma,
 				PHYS_PFN(to_hr_mapping(entry)->addr),
 				entry->npages * PAGE_SIZE,
 				pgprot_device(vma->vm_page_prot), entry);
 	rdma_user_mmap_entry_put(entry);
 	return err;
+}
+
+static void hr_unmap_context(struct hr_uctx *uctx)
+{
+	struct address_space *mapping = READ_ONCE(uctx->mapping);
+	struct mm_struct *mm;
+	unsigned long i;
+
+	if (!mapping)
+		return;
+
+	/* An area can be found only once the mmap() that makes it has ended. */
+	xa_for_each(&uctx->mappers, i, mm) {
+		mmap_read_lock(mm);
+		mmap_read_unlock(mm);
+	}
+	/* This reaches the copies that children have inherited too. */
+	unmap_mapping_range(mapping, 0, 0, true);
 }
 
 /*
@@ -122,18 +165,9 @@ void hr_uctx_revoke(struct hr_dev *hdev)
 	struct hr_uctx *uctx;
 
 	mutex_lock(&hr_contexts_lock);
-	list_for_each_entry(uctx, &hr_contexts, node) {
-		if (uctx->ibuctx.device != &hdev->ibdev ||
-		    !mmget_not_zero(uctx->mm))
-			continue;
-
-		/* Waits for an mmap() that still saw the device in service. */
-		mmap_read_lock(uctx->mm);
-		if (uctx->mapping)
-			unmap_mapping_range(uctx->mapping, 0, 0, true);
-		mmap_read_unlock(uctx->mm);
-		mmput(uctx->mm);
-	}
+	list_for_each_entry(uctx, &hr_contexts, node)
+		if (uctx->ibuctx.device == &hdev->ibdev)
+			hr_unmap_context(uctx);
 	mutex_unlock(&hr_contexts_lock);
 }
 
@@ -227,8 +261,7 @@ int hr_alloc_ucontext(struct ib_ucontext *ibuctx, struct ib_udata *udata)
 
 	hr_db_pages_init(&uctx->records);
 	uctx->cq_bank = hr_join_cq_bank(hdev);
-	uctx->mm = current->mm;
-	mmgrab(uctx->mm);
+	xa_init_flags(&uctx->mappers, XA_FLAGS_ALLOC);
 
 	mutex_lock(&hr_contexts_lock);
 	list_add(&uctx->node, &hr_contexts);
@@ -240,12 +273,16 @@ void hr_dealloc_ucontext(struct ib_ucontext *ibuctx)
 {
 	struct hr_verbs *verbs = to_hr_dev(ibuctx->device)->verbs;
 	struct hr_uctx *uctx = to_hr_uctx(ibuctx);
+	struct mm_struct *mm;
+	unsigned long i;
 
 	mutex_lock(&hr_contexts_lock);
 	list_del(&uctx->node);
 	mutex_unlock(&hr_contexts_lock);
 
-	mmdrop(uctx->mm);
+	xa_for_each(&uctx->mappers, i, mm)
+		mmdrop(mm);
+	xa_destroy(&uctx->mappers);
 	atomic_dec(&verbs->contexts_in_bank[uctx->cq_bank]);
 	rdma_user_mmap_entry_remove(uctx->doorbells);
 	hr_ids_put(&verbs->uars, uctx->uar);

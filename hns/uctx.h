@@ -18,8 +18,8 @@ struct hr_uctx {
 
 	/* For hr_uctx_revoke() */
 	struct list_head node;
-	struct mm_struct *mm; /* the only one that may map */
-	struct address_space *mapping; /* NULL until it has */
+	struct xarray mappers; /* each mm_struct that has called mmap() */
+	struct address_space *mapping; /* NULL until one has */
 };
 
 /* NULL for a call from the kernel. */
