@@ -76,4 +76,6 @@ if [ -e /sys/class/net/eth1 ]; then
 	check "a second device works by itself" second_device
 	check "joining a bond is logged as unsupported" bond
 fi
+run ./queues orphan
+vm-wait >/dev/null || tap_failed=1
 finish

@@ -2,7 +2,6 @@
 /* Which of the device's registers a context can reach. */
 #include <errno.h>
 #include <sys/mman.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "abi.h"
@@ -44,7 +43,6 @@ void mmap_bounds(void)
 {
 	const long page = page_size();
 	struct user user, other;
-	int status;
 
 	user_open(&user);
 	user_open(&other);
@@ -54,12 +52,6 @@ void mmap_bounds(void)
 	SAME(try_map(&user, page, page, MAP_SHARED), EINVAL);
 	SAME(try_map(&user, (uint64_t)page << 32, page, MAP_SHARED), EINVAL);
 	dwqe_bounds(&user, &other);
-
-	doing("in a child, whose mappings a reset could not wait for");
-	if (!fork())
-		_exit(try_map(&user, 0, page, MAP_SHARED));
-	MUST(wait(&status) > 0 && WIFEXITED(status));
-	SAME(WEXITSTATUS(status), EPERM);
 }
 
 /* Is @user given @qpn, in a whole round of the numbers that it can have? */

@@ -9,8 +9,9 @@
 
 #define LOOP_DEPTH 64
 
-static struct ibv_context *open_device(const char *name)
+struct ibv_context *loop_open_device(void)
 {
+	const char *name = getenv("IBDEV");
 	struct ibv_device **device = ibv_get_device_list(NULL);
 
 	MUST(name && device);
@@ -22,10 +23,15 @@ static struct ibv_context *open_device(const char *name)
 
 void loop_open(struct loop *loop)
 {
+	loop_open_in(loop, loop_open_device());
+}
+
+void loop_open_in(struct loop *loop, struct ibv_context *context)
+{
 	int gid = atoi(getenv("GID_INDEX"));
 
 	memset(loop, 0, sizeof(*loop));
-	loop->context = open_device(getenv("IBDEV"));
+	loop->context = context;
 	MUST(loop->context);
 	SAME(ibv_query_device(loop->context, &loop->device), 0);
 	loop->pd = ibv_alloc_pd(loop->context);

@@ -24,7 +24,9 @@ struct loop {
 	struct ibv_qp_attr attr; /* for the next connection */
 };
 
+struct ibv_context *loop_open_device(void);
 /* Everything but the queue pair. */
+void loop_open_in(struct loop *loop, struct ibv_context *context);
 void loop_open(struct loop *loop);
 void loop_create(struct loop *loop);
 /* From RESET to RTS. Returns the first error. */

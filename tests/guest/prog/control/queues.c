@@ -8,6 +8,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "loop.h"
@@ -384,6 +386,42 @@ static void banks(void)
 	MUST(in_bank[2 * cq_bank] >= 3 && in_bank[2 * cq_bank + 1] >= 3);
 }
 
+/* Rings from the start of a reset to its end, in a context of a dead parent. */
+static void ring_as_daemon(void)
+{
+	struct ibv_context *context = loop_open_device();
+	struct ibv_async_event event = {};
+	struct loop loop;
+
+	SAME(daemon(1, 1), 0);
+	alarm(2 * PATIENT_MS / 1000);
+	loop_open_in(&loop, context);
+	loop_create(&loop);
+	SAME(loop_try_connect(&loop), 0);
+	loop_send(&loop, 100);
+
+	SAME(system("vm-model fault reset,after=100 >/dev/null"), 0);
+	while (event.event_type != IBV_EVENT_DEVICE_FATAL) {
+		SAME(ibv_req_notify_cq(loop.cq, 0), 0);
+		if (readable(context->async_fd, 1))
+			SAME(ibv_get_async_event(context, &event), 0);
+	}
+	exit(0);
+}
+
+static void orphan(void)
+{
+	int status, ended = 0;
+
+	SAME(prctl(PR_SET_CHILD_SUBREAPER, 1), 0);
+	if (!fork())
+		ring_as_daemon();
+	for (; wait(&status) > 0; ended++)
+		SAME(status, 0);
+	SAME(ended, 2);
+	SAME(system("vm-model stats | grep -qx doorbells_in_reset=0"), 0);
+}
+
 /* Keeps one of everything, for "rdma resource show", while $WHILE_HOLDING runs. */
 static void hold(void)
 {
@@ -414,6 +452,8 @@ static const struct test_case cases[] = {
 	{ "congestion", congestion, "each congestion type of hnsdv" },
 #endif
 	{ "banks", banks, "queue pairs spread over the banks of their CQ" },
+	{ "orphan", orphan,
+	  "a daemon can use an inherited context, and a reset silences it" },
 	{ "hold", hold, "objects were held" },
 	{}
 };

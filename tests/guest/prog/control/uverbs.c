@@ -80,7 +80,7 @@ void user_open(struct user *user)
 
 	user->memory = map_memory(USER_BYTES + 2 * page_size());
 	user->records = user->memory + USER_BYTES;
-	SAME(mprotect(user->records + page_size(), page_size(), PROT_NONE), 0);
+	SAME(munmap(user->records + page_size(), page_size()), 0);
 
 	cq = good_cq(user);
 	SAME(create_cq(user, &cq), 0);
