@@ -324,7 +324,7 @@ static void check_receiver(struct inquiry *q)
 
 	if (q->story->peer_was_empty && q->peer)
 		conclude(q, "NO_RECEIVE",
-			 "The trace shows the receive queue of %s empty.",
+			 "The trace shows no receive outstanding on %s.",
 			 qp_name(q->peer).text);
 	else
 		conclude(q, "NO_RECEIVE",

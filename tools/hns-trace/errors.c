@@ -86,8 +86,7 @@ static bool peer_is_empty(const struct tracker *t, const struct qp *qp)
 	const struct qp *peer = qp_peer(qp, &t->devices);
 
 	return peer && peer->created && !peer->user && peer->gaps == t->gaps &&
-	       peer->srqn == HR_TRACE_NO_QUEUE && t->seen[HNS_RQ_WQE] &&
-	       !peer->rq.depth;
+	       peer->srqn == HR_TRACE_NO_QUEUE && !peer->rq.depth;
 }
 
 /* @event is a completion, or the WQE that a user's CQ names. */

@@ -151,7 +151,7 @@ static void print_aftermath(json *error)
 	uint64_t later = number_of(error, "later_errors");
 
 	if (sends || receives)
-		printf("  flushed    %s send%s and %s receive%s, only because of this\n",
+		printf("  flushed    %s send%s and %s receive%s, as a consequence\n",
 		       show(AS_COUNT, sends).text, plural(sends),
 		       show(AS_COUNT, receives).text, plural(receives));
 	if (later)

@@ -103,7 +103,8 @@ static const char *read_pairs(struct scanner *s, char *text,
 			hns_event_set_dev(event, text, strcspn(text, " "));
 		text += strcspn(text, " ");
 	}
-	return has_words ? NULL : "";
+	return has_words ? NULL :
+			   "the event shows no words; is it decoded already?";
 }
 
 static bool has_descriptor(int kind)
@@ -160,6 +161,9 @@ bool scan_event(struct scanner *s)
 	if (!has_descriptor(kind))
 		return true;
 	hns_event_init(event, kind, false);
+	text += strspn(text, " ");
+	if (!strncmp(strchrnul(text, ' '), " cmdq ", 6)) /* mainline's format */
+		hns_event_set_dev(event, text, strcspn(text, " "));
 	if (!strstr(text, " wqe("))
 		problem = read_pairs(s, text, event);
 	else if (!read_mainline_wqe(s, text, event))
@@ -167,10 +171,17 @@ bool scan_event(struct scanner *s)
 			"the WQE is cut short, or holds something that is no word";
 	if (hns_has(event, len) && event->len < event->count[HNS_DESC])
 		event->count[HNS_DESC] = event->len;
+	if (kind == HNS_SQ_WQE) {
+		s->send_qpn = event->qpn;
+		s->send_type = event->qp_type;
+	}
+	if (kind == HNS_SQ_SGE && !hns_has(event, qp_type) &&
+	    s->send_qpn == event->qpn)
+		hns_event_set(event, HNS_FIELD_qp_type, s->send_type);
 
-	if (!problem)
-		s->found(&finding, s->context);
-	else if (*problem)
+	if (problem)
 		complain(s, finding.line, problem);
+	else
+		s->found(&finding, s->context);
 	return true;
 }

@@ -103,7 +103,7 @@ static bool is_word(const char *word, bool prefixed)
 }
 
 /* Takes the words at the end of the line. After a prefix, a row has four. */
-void scan_row(struct scanner *s)
+static void take_row(struct scanner *s)
 {
 	unsigned int *total = &s->rows.event.count[HNS_DESC], count = 0;
 	uint32_t words[HNS_MAX_WORDS];
@@ -130,4 +130,19 @@ void scan_row(struct scanner *s)
 		s->rows.line = s->line;
 	memcpy(s->rows.event.words[HNS_DESC] + *total, words, 4 * count);
 	*total += count;
+}
+
+/* An array in braces is a descriptor by itself, whatever stands before it. */
+void scan_row(struct scanner *s)
+{
+	char *array = strstr(s->at, "{0x");
+
+	if (array) {
+		end_rows(s);
+		s->at = array;
+		join_lines(s, array, '{', '}');
+	}
+	take_row(s);
+	if (array)
+		end_rows(s);
 }

@@ -14,6 +14,8 @@ struct scanner {
 	finding_fn *found;
 	void *context;
 
+	uint64_t send_qpn, send_type; /* of the last hns_sq_wqe */
+
 	/* Rows of words that are not yet reported. */
 	struct finding rows;
 	bool heading;
