@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Any text for "hns-trace decode". The first byte picks the options. */
+#include "../../../tools/hns-trace/decode.h"
+#include "check.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct settings settings = { .as = PASTE_UNKNOWN };
+	json *report, *item;
+	char *text;
+
+	/* The command refuses what has a zero. */
+	if (!size || memchr(data + 1, 0, size - 1))
+		return 0;
+	if (data[0] & 0x80 && data[0] % 16 < PASTE_EVENT)
+		settings.as = data[0] % 16;
+	settings.decode.raw = data[0] & 0x10;
+	settings.decode.data = data[0] & 0x20;
+
+	text = must(strndup((const char *)data + 1, size - 1));
+	report = decode_text(text, size - 1, &settings);
+	for_each_item(item, member(report, "items")) {
+		assert(number_of(item, "line") &&
+		       number_of(item, "line") <= size);
+		check_line(text_of(item, "text") ?: "");
+	}
+	json_object_put(report);
+	free(text);
+	return 0;
+}
