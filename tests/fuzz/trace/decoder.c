@@ -4,6 +4,7 @@
  * both drivers and both byte orders. Run it from the top of the checkout.
  */
 #include <glob.h>
+#include <sanitizer/lsan_interface.h>
 #include <stdlib.h>
 #include <trace-cmd.h>
 
@@ -19,6 +20,8 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
 	glob_t files;
 
+	/* libtraceevent leaks on the formats that it cannot parse. */
+	__lsan_disable();
 	tracecmd_set_loglevel(TEP_LOG_NONE);
 	glob("tests/data/{opcodes,mainline}*.dat", GLOB_BRACE, NULL, &files);
 	for (size_t i = 0; i < files.gl_pathc; i++) {
@@ -33,6 +36,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 		tracecmd_close(file);
 	}
 	globfree(&files);
+	__lsan_enable();
 	assert(count > HNS_EVENT_KINDS);
 	return 0;
 }
