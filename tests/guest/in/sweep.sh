@@ -87,5 +87,6 @@ done
 
 [ "$work" = verbs ] || { modprobe hns_roce; insmod survive.ko; }
 check "the device still works" device_works
-check "the driver unloads" rmmod hns_roce_hw_v2
+check "the driver unloads" rmmod survive hns_roce_hw_v2
+modprobe hns_roce && vm-wait >/dev/null || exit
 finish
