@@ -18,6 +18,7 @@
 #define LEAST_TIMEOUT (10 * NS_PER_MS)
 #define LONGEST_BACKOFF (1000 * NS_PER_MS)
 #define LEAST_RNR_WAIT (250 * NS_PER_US)
+#define LEAST_COUNTED_RNR_WAIT (16 * NS_PER_MS)
 #define RNR_DOUBLINGS 7
 
 COUNTER(retransmissions);
@@ -335,7 +336,8 @@ static void wait_for_receiver(struct qp *qp, u32 code)
 {
 	struct requester *r = &qp->requester;
 	u32 limit = qp_get(qp, QPC_RNR_LIMIT);
-	u64 least = LEAST_RNR_WAIT << min_u64(r->rnr_retries, RNR_DOUBLINGS);
+	u64 least = limit == RNR_FOR_EVER ? LEAST_RNR_WAIT :
+					    LEAST_COUNTED_RNR_WAIT;
 
 	if (r->rnr_wait)
 		return;
@@ -343,7 +345,7 @@ static void wait_for_receiver(struct qp *qp, u32 code)
 		fail(qp, STATUS_RNR_RETRIES);
 		return;
 	}
-	r->rnr_retries++;
+	least <<= min_u64(r->rnr_retries++, RNR_DOUBLINGS);
 	r->retries = 0;
 	r->rnr_wait = true;
 	rewind_cursor(qp);
