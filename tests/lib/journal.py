@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Compare what two journals of the model say that a driver handed the device."""
 
+import difflib
 import re
 from collections import defaultdict
 from pathlib import Path
@@ -12,7 +13,7 @@ for kind, name, high, low in re.findall(r"F\((\w+?)_(\w+), (\d+), (\d+)\)", HEAD
 
 # Of an address, only whether there is one counts. Numbers are the driver's to choose.
 ADDRESS = re.compile(r".*_ADDR|VA")
-NUMBER = re.compile(r"PD|KEY|XRCD|SRQN|(\w+_)?CQN|DQPN|DIP_INDEX|SGID_INDEX|UDP_SPORT")
+NUMBER = re.compile(r"PD|KEY|XRCD|SRQN|(\w+_)?CQN|DQPN|DIP_INDEX|SGID_INDEX")
 POLLS = {0x8504, 0x8505}  # the mailbox, which has lines of its own
 MASKED_WORDS = {0x8403: (0, 1, 3, 6), 0x8500: (0,), 0x8509: (0,), 0x850f: (8,), 0x8510: (0, 1)}
 # Pages of the context tables come and go with the numbers chosen.
@@ -53,6 +54,8 @@ def context_fields(line):
     for name, span in FIELDS[kind].items():
         fields[name] = describe(name, value, written, span)
         written &= ~((1 << span.stop) - (1 << span.start))
+    if fields.get("FLOW_LABEL") == "0x0" and fields["UDP_SPORT"] != "0x0":
+        fields["UDP_SPORT"] = "number"  # made from the QP numbers
     for word in range(size // 32):
         fields[f"word{word}"] = describe("", value, written, range(32 * word, 32 * word + 32))
     return fields
@@ -64,8 +67,25 @@ def command_fields(opcode, line):
     return {"flags": line["flags"], **fields}
 
 
+def merge_loopback(steps):
+    """HIP08's loopback queue pairs are compared apart, by the context that they end with."""
+    probe = steps["probe"]
+    tags = {tag for _, fields, tag in probe if fields.get("LOOPBACK") == "0x1"}
+    merged = defaultdict(dict)
+    for command, fields, tag in probe:
+        if command == "MODIFY_QPC" and tag in tags:
+            for name, value in fields.items():
+                if value != "kept" or name not in merged[tag]:
+                    merged[tag][name] = value.replace("kept", "0x0").split("&")[0]
+    for context in merged.values():
+        context.update({name: "number" for name in context if NUMBER.fullmatch(name)})
+    steps["loopback"] = [("MODIFY_QPC", context, tag) for tag, context in merged.items()]
+    steps["probe"] = [(command, fields, tag) for command, fields, tag in probe
+                      if command != "MODIFY_QPC" or tag not in tags]
+
+
 def read(path):
-    """Return {step: [(command, fields)]}. What precedes the first mark is the probe."""
+    """Return {step: [(command, fields, tag)]}. What precedes the first mark is the probe."""
     steps = defaultdict(list)
     step = "probe"
     for text in Path(path).read_text().splitlines():
@@ -74,16 +94,18 @@ def read(path):
         if record == "mark":
             step = rest[0].split("=")[-1]
         elif record == "cmd" and (opcode := int(line["opcode"], 16)) not in POLLS:
-            steps[step].append((f"{opcode:#06x}", command_fields(opcode, line)))
+            steps[step].append((f"{opcode:#06x}", command_fields(opcode, line), None))
         elif record == "mailbox" and not TABLE_PAGE.fullmatch(line["op"]):
-            steps[step].append((line["op"], context_fields(line) if "context" in line else {}))
+            fields = context_fields(line) if "context" in line else {}
+            steps[step].append((line["op"], fields, line["tag"]))
+    merge_loopback(steps)
     return steps
 
 
 def by_command(records):
     """In order, less repeats. GIDs are written by several threads, and so in no order."""
     found = defaultdict(list)
-    for command, fields in records:
+    for command, fields, _ in records:
         if fields not in found[command]:
             found[command].append(fields)
     for command in ("0x8500", "0x850f"):
@@ -97,8 +119,9 @@ def differences(first, second):
         one, other = by_command(first[step]), by_command(second[step])
         orders = [[command for command in a if command in b]
                   for a, b in ((one, other), (other, one))]
-        if orders[0] != orders[1]:
-            yield step, "all", "order", *map(",".join, orders)
+        for line in difflib.ndiff(*orders):
+            if line.startswith("- "):
+                yield step, line[2:], "place", *(order.index(line[2:]) for order in orders)
         for command in {**one, **other}:
             if len(one[command]) != len(other[command]):
                 yield step, command, "count", len(one[command]), len(other[command])
