@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* trace.dat files, through libtracecmd. */
+#include <signal.h>
 #include <trace-cmd.h>
 #include <unistd.h>
 
@@ -85,6 +86,26 @@ static void merge(struct tracker *t, const struct formats *formats,
 	}
 }
 
+/* The library believes a page's own lengths, and follows them out of the file. */
+static void on_fault(int number)
+{
+	static const char text[] =
+		"hns-trace: crashed while reading the file, which is probably damaged\n";
+
+	if (write(STDERR_FILENO, text, sizeof(text) - 1) > 0)
+		_exit(EXIT_FAILURE);
+	raise(number);
+}
+
+static void explain_faults(void (*handler)(int))
+{
+	struct sigaction action = { .sa_handler = handler,
+				    .sa_flags = SA_RESETHAND };
+
+	sigaction(SIGSEGV, &action, NULL);
+	sigaction(SIGBUS, &action, NULL);
+}
+
 static void close_buffer(void *buffer)
 {
 	tracecmd_close(buffer);
@@ -111,6 +132,7 @@ void read_dat(struct tracker *t, int fd)
 	tracecmd_set_loglevel(TEP_LOG_NONE);
 	fd = t->truncated ? info.copy : dup(fd);
 	lseek(fd, 0, SEEK_SET);
+	explain_faults(on_fault);
 	top = tracecmd_open_fd(fd, TRACECMD_FL_LOAD_NO_PLUGINS);
 	if (!top)
 		errx(EXIT_FAILURE,
@@ -137,4 +159,5 @@ void read_dat(struct tracker *t, int fd)
 	list_clear(&heap, free_stream);
 	list_clear(&instances, close_buffer);
 	tracecmd_close(top);
+	explain_faults(SIG_DFL);
 }
