@@ -74,7 +74,8 @@ int hr_sq_size(struct hr_sq *sq, const struct hr_dev *hdev,
 	if (bytes)
 		bytes = min_t(u32, roundup_pow_of_two(bytes), caps->max_inline);
 
-	if (!user || user->ext_inline) {
+	/* HIP08 reads no inline data from the extended ring. */
+	if (user ? user->ext_inline : !hr_is_hip08(hdev)) {
 		u32 for_inline =
 			bytes ? roundup_pow_of_two(bytes) >> HR_SGE_SHIFT : 0;
 

@@ -103,8 +103,9 @@ TRACE_EVENT(hns_sq_sge,
 		hr_trace_words(sge + a_words, b, b_words);
 	),
 
-	TP_printk("dev=%s qpn=0x%x seq=%u idx=%u is_inline=%u bytes=%u sge=%s",
-		  __entry->dev, __entry->qpn, __entry->seq, __entry->idx,
+	TP_printk("dev=%s qpn=0x%x qp_type=%s seq=%u idx=%u is_inline=%u bytes=%u sge=%s",
+		  __entry->dev, __entry->qpn, hr_show(qp_type, HR_QP_TYPE_NAMES),
+		  __entry->seq, __entry->idx,
 		  __entry->is_inline, __entry->bytes,
 		  __print_array(__get_dynamic_array(sge), __entry->len, 4))
 );
