@@ -284,7 +284,8 @@ static void inline_long(void)
 static void inline_as_granted(void)
 {
 	for (u32 size = 1; size <= 512; size = 3 * size + 1) {
-		struct vt_pair p = vt_pair(.sges = size % 2 ? 1 : 6, .inline_size = size,
+		struct vt_pair p = vt_pair(.sges = size % 2 ? 1 : 6,
+					   .inline_size = size,
 					   .buf_size = SZ_64K);
 
 		write_inline(p, p.a->cap.max_inline_data, 1);
