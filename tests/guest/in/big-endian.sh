@@ -55,7 +55,7 @@ pingpong() {
 	server=$1
 	shift
 	for _ in $(seq 100); do
-		ibv_rc_pingpong -g "$GID_INDEX" "$@" "$server" >client.log 2>&1 && break
+		timeout 300 ibv_rc_pingpong -g "$GID_INDEX" "$@" "$server" >client.log 2>&1 && break
 		grep -q "Couldn't connect" client.log || break
 		sleep 0.2
 	done
@@ -67,12 +67,12 @@ pingpong() {
 }
 
 pingpong_alone() {
-	ibv_rc_pingpong -g "$GID_INDEX" "$@" >server.log 2>&1 &
+	timeout 300 ibv_rc_pingpong -g "$GID_INDEX" "$@" >server.log 2>&1 &
 	pingpong 192.0.2.1 "$@"
 }
 
 pingpong_with_peer() {
-	vm-peer "ibv_rc_pingpong -g \$GID_INDEX $*" >server.log 2>&1 &
+	vm-peer "timeout 300 ibv_rc_pingpong -g \$GID_INDEX $*" >server.log 2>&1 &
 	pingpong 192.0.2.2 "$@"
 }
 
@@ -89,6 +89,7 @@ check "NVMe-oF in loopback, verified" nvme_as_host 192.0.2.1
 check "NVMe-oF as the peer's target, verified" nvme_to_peer
 check "NVMe-oF as the peer's host, verified" nvme_from_peer
 
+export LD_PRELOAD="$PWD/split-mmio.so"
 check "ibv_rc_pingpong -c, polled" pingpong_alone -c -n 30 -r 8
 check "ibv_rc_pingpong -c, with events" pingpong_alone -c -e -n 200 -r 8
 check "ibv_rc_pingpong -c with the peer" pingpong_with_peer -c -e -n 200 -r 8
