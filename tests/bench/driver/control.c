@@ -124,6 +124,7 @@ int main(int argc, char **argv)
 		queue_pairs("user_qp_1000", cq, MAX_QPS);
 	}
 	registration("reg_small_pages", MADV_NOHUGEPAGE);
-	registration("reg_huge_pages", MADV_HUGEPAGE);
+	for (int run = 0; run < 3; run++)
+		registration("reg_huge_pages", MADV_HUGEPAGE);
 	return 0;
 }
