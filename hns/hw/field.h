@@ -62,9 +62,11 @@ static __always_inline u64 __hr_get(const void *desc, unsigned int hi,
 	return val & ~0ULL >> (63 - (hi - lo));
 }
 
-static __always_inline void __hr_merge(__le32 *word, u32 clear, u32 set)
+/* What lies above bit 31 belongs to the next word. */
+static __always_inline void __hr_merge(__le32 *word, u64 clear, u64 set)
 {
-	*word = (*word & ~cpu_to_le32(clear)) | cpu_to_le32(set);
+	*word = (*word & ~cpu_to_le32(clear & 0xffffffff)) |
+		cpu_to_le32(set & 0xffffffff);
 }
 
 static __always_inline void __hr_store(void *desc, unsigned int hi,
