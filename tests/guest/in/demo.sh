@@ -25,5 +25,5 @@ rdma link
 nvme_target_up 192.0.2.1
 cd /tmp
 record trace-cmd record -q -b 8192 -e hns
-record perf record -q -B -N -a -m 2048 -e 'hns:*'
+record perf record -q -o perf.data -B -N -a -m 2048 -e 'hns:*'
 cp trace.dat perf.data /share
