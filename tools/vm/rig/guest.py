@@ -11,6 +11,7 @@ import re
 import shlex
 import shutil
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Sequence
@@ -106,7 +107,8 @@ class Guest:
         print(line, file=sys.stderr, flush=True)
 
     def tell(self, word: str) -> None:
-        self.control.sendall(f"{word}\n".encode())
+        with suppress(ConnectionError):  # check() says why the guest has gone.
+            self.control.sendall(f"{word}\n".encode())
 
     def check(self, loop: Loop) -> None:
         """Raise an error if the guest has failed to start, or has died."""

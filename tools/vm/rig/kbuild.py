@@ -4,10 +4,10 @@
 import shutil
 import subprocess
 from pathlib import Path
-from typing import Mapping, Sequence
+from typing import ContextManager, Mapping, Sequence
 
 from . import modules, toolchain
-from .base import JOBS, TOP, RigError, Word
+from .base import CACHE, JOBS, TOP, RigError, Word
 from .cache import digest, locked
 from .kernel import CROSS_COMPILE, KERNEL_ARCH, Kernel
 
@@ -29,6 +29,11 @@ def _mirror(folder: Path, copy: Path) -> None:
         if not twin.exists() or twin.read_bytes() != path.read_bytes():
             twin.parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(path, twin)
+
+
+def _claim(out: Path) -> ContextManager[int]:
+    out.mkdir(parents=True, exist_ok=True)
+    return locked(CACHE / "locks" / f"build-{digest(str(out))}", f"building in {out}")
 
 
 def _run(words: Sequence[Word], what: str) -> None:
@@ -58,7 +63,7 @@ def module(kernel: Kernel, folder: Path, out: Path, args: Sequence[str]) -> None
         raise RigError(f"{folder} has no Kbuild or Makefile")
     top = TOP if folder.is_relative_to(TOP) and folder != TOP else folder.parent
     place = f"/src/{folder.relative_to(top)}"
-    with locked(out / ".lock", f"building in {out}"):
+    with _claim(out):
         if out != folder:
             _mirror(folder, out)
         _make(kernel, place, {"/src": top, place: out}, args)
@@ -80,7 +85,7 @@ def _driver(kernel: Kernel, out: Path, args: Sequence[str]) -> None:
 
 def driver(kernel: Kernel, out: Path, args: Sequence[str]) -> None:
     """Build the checkout's driver in out/hns."""
-    with locked(out / ".lock", "building the driver"):
+    with _claim(out):
         _driver(kernel, out, args)
 
 
@@ -91,7 +96,7 @@ def install_driver(kernel: Kernel, root: Path) -> None:
     state = digest(modules.build(kernel).name, Path(__file__).read_text(),
                    [(path.name, path.read_bytes())
                     for name in ("hns", "trace") for path in _sources(TOP / name)])
-    with locked(out / ".lock", "building the driver"):
+    with _claim(out):
         if not stamp.exists() or stamp.read_text() != state:
             _driver(kernel, out, ["-s"])
             updates = usr / "lib/modules" / kernel.release / "updates"

@@ -59,7 +59,7 @@ GUESTS = {kernel.name: kernel for kernel in (
     Kernel("6.1", "bookworm", user_space="bookworm", gcc="gcc-12"),
     Kernel("16k", LATEST, flavour="arm64-16k"),
     Kernel("big-endian", LATEST, "s390x", user_space="bookworm",
-           options="kmemleak=off dma_debug=off no_debug_objects lockdep.prove_locking=0"),
+           options="kmemleak=off dma_debug=off no_debug_objects debug_locks=0"),
     Kernel("debug", LATEST, "s390x", user_space="bookworm", options="kasan_multi_shot"),
 )}
 

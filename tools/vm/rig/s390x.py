@@ -14,11 +14,15 @@ MAKE = ["make", f"-j{JOBS}", "ARCH=s390", "CROSS_COMPILE=s390x-linux-gnu-", "UBS
 UNUSED = ("Documentation/[a-z]*/*.rst", "Documentation/devicetree", "arch/*/boot/dts",
           "drivers/gpu/drm/amd/include", "tools/testing/selftests", "tools/perf")
 
-# The kernel writes to its lowcore page all the time, the preempt count for one. QEMU takes
-# its slowest path for each write to a page that is partly protected or that holds code.
 EDITS = (
+    # The kernel writes to its lowcore page all the time, the preempt count for one. QEMU takes
+    # its slowest path for each write to a page that is partly protected or that holds code.
     ("arch/s390/kernel/early.c", "system_ctl_set_bit(0, CR0_LOW_ADDRESS_PROTECTION_BIT);", ""),
     ("arch/s390/kernel/entry.S", r'"b \lpswe;nopr"', r'"lpswe \address;nopr"'),
+    # Lockdep takes a third of a guest's time, and has no switch of its own.
+    ("lib/debug_locks.c", "EXPORT_SYMBOL_GPL(debug_locks);",
+     "EXPORT_SYMBOL_GPL(debug_locks);\n#include <linux/moduleparam.h>\n"
+     "core_param(debug_locks, debug_locks, int, 0);"),
 )
 
 
