@@ -92,9 +92,12 @@ static bool disarm(void)
 	char left[16] = "";
 
 	if (nth_fd) {
-		must(pread(nth_fd, left, sizeof(left) - 1, 0) > 0);
-		must(write(nth_fd, "0", 1) == 1);
-		return !atoi(left);
+		/* A fault that the work left over can strike these copies. */
+		bool hit = pread(nth_fd, left, sizeof(left) - 1, 0) > 0 &&
+			   !atoi(left);
+
+		must(write(nth_fd, "0", 1) == 1 || write(nth_fd, "0", 1) == 1);
+		return hit;
 	}
 	ask_model("fault clear");
 	return model_count("faults_struck") != struck_before;
