@@ -26,6 +26,7 @@ text_of() {
 prepare_allocations() {
 	inject ignore-gfp-wait N
 	inject verbose 0
+	echo 0 >/sys/kernel/debug/fail_usercopy/verbose
 	inject stacktrace-depth 32
 	echo 0 >/sys/kernel/debug/fail_page_alloc/min-order
 	echo N >/sys/kernel/debug/fail_page_alloc/ignore-gfp-highmem
