@@ -11,20 +11,19 @@ COMPARED = ("hns_sq_wqe", "hns_sq_sge", "hns_rq_wqe", "hns_srq_wqe", "hns_cqe", 
             "hns_qp_state", "hns_mr", "hns_sq_flush_cqe")
 
 
-def masked(lines, also):
+def masked(lines):
     """Without addresses, and with queue pairs numbered in order of appearance."""
     numbers = {}
 
     def mask(line):
         line = re.sub(r"(?<=qpn=)\w+", lambda m: str(numbers.setdefault(m[0], len(numbers))), line)
-        return re.sub(rf"\b(dev|va|sge\d+|{also})=(0x[\da-f]+|[\da-f:.]+)", r"\1=*", line)
+        return re.sub(r"\b(dev|va|sge\d+)=(0x[\da-f]+|[\da-f:.]+)", r"\1=*", line)
 
     return [(name, mask(line)) for name, line in lines if name in COMPARED]
 
 
-def agree(little, big, but="va"):
-    """The key named by but may differ too."""
-    little, big = masked(little, but), masked(big, but)
+def agree(little, big):
+    little, big = masked(little), masked(big)
     assert len(little) == len(big) > 5, (len(little), len(big))
     for a, b in zip(little, big):
         assert a == b, (a, b)
