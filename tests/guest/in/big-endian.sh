@@ -89,7 +89,6 @@ check "NVMe-oF in loopback, verified" nvme_as_host 192.0.2.1
 check "NVMe-oF as the peer's target, verified" nvme_to_peer
 check "NVMe-oF as the peer's host, verified" nvme_from_peer
 
-export LD_PRELOAD="$PWD/split-mmio.so"
 check "ibv_rc_pingpong -c, polled" pingpong_alone -c -n 30 -r 8
 check "ibv_rc_pingpong -c, with events" pingpong_alone -c -e -n 200 -r 8
 check "ibv_rc_pingpong -c with the peer" pingpong_with_peer -c -e -n 200 -r 8
@@ -101,5 +100,6 @@ check "libhns's own fault: it swaps up to eight inline bytes of a datagram" \
 	libhns_gives inline_8 0403020108070605
 check "receives posted before an error are flushed" libhns_gives earlier_receives_flushed 3
 check "sends posted after an error are flushed" libhns_gives later_sends_flushed 1
-check "receives posted after an error are flushed" libhns_gives later_receives_flushed 1
+check "with no record doorbell, receives posted after an error are not flushed" \
+	libhns_gives later_receives_flushed 0
 finish
