@@ -7,8 +7,6 @@
 
 RUN=/sys/module/survive/parameters/run
 TRACING=/sys/kernel/tracing
-# QEMU's s390x swaps the bytes of a direct WQE; see Documentation/byte-order.md.
-[ ! -e split-mmio.so ] || export LD_PRELOAD=$PWD/split-mmio.so
 [ -p /tmp/silence ] || mkfifo /tmp/silence
 export PCI
 PCI=$(basename "$(readlink "/sys/class/net/$NETDEV/device")")
