@@ -213,7 +213,8 @@ static int hr_qp_respond(struct hr_dev *hdev, struct hr_qp *qp,
 	if (hr_has_cap(hdev, HR_CAP_SDI_MODE))
 		resp.flags |= HR_ABI_QP_OWNER_MODE;
 
-	if (hr_has_cap(hdev, HR_CAP_DIRECT_WQE)) {
+	/* On s390, libhns writes only the first half of a direct WQE. */
+	if (hr_has_cap(hdev, HR_CAP_DIRECT_WQE) && !IS_ENABLED(CONFIG_S390)) {
 		dwqe = hr_uctx_offer_dwqe(hr_udata_uctx(udata), qp->qpn);
 		if (IS_ERR(dwqe))
 			return PTR_ERR(dwqe);
