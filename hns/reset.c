@@ -92,7 +92,8 @@ bool hr_dev_in_service(struct hr_dev *hdev)
 
 	if (hr_reset_overdue(hdev) &&
 	    hr_dev_advance(hdev, HR_DEV_STOPPED, NULL))
-		hr_err(hdev, "going on without the reset, which has not ended\n");
+		hr_err(hdev,
+		       "going on without the reset, which has not ended\n");
 	return false;
 }
 

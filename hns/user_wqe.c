@@ -129,7 +129,7 @@ static u32 hr_user_read_ext(struct hr_qp *qp, struct hr_user_copy *copy)
 		n = n > HR_RC_SGES ? n - HR_RC_SGES : 0;
 
 	n = min_t(u32, min(n, ext.ring->depth),
-		  sizeof(copy->ext) / sizeof(struct hr_sge));
+		  sizeof(copy->ext) / (sizeof(struct hr_sge)));
 	if (!n ||
 	    hr_user_read(&ext, copy->ext, hr_get(wqe, HR_WQE_EXT_INDEX), n))
 		return 0;
