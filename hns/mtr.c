@@ -128,13 +128,20 @@ static int hr_mtr_alloc_tables(struct hr_dev *hdev, struct hr_mtr *mtr)
 struct hr_mtr_cursor {
 	struct hr_mtr_region *region;
 	u32 page;
+	/* Slots for pages before @page that need nothing but their address. */
+	__le64 *slot, *end;
 };
 
 static __always_inline int
 hr_mtr_add_page(struct hr_mtr *mtr, struct hr_mtr_cursor *at, dma_addr_t addr)
 {
 	struct hr_mtr_region *r;
-	u32 i;
+	u32 i, run;
+
+	if (likely(at->slot != at->end)) {
+		*at->slot++ = cpu_to_le64(addr);
+		return 0;
+	}
 
 	while (at->page == at->region->npages) {
 		if (WARN_ON_ONCE(at->region ==
@@ -151,10 +158,21 @@ hr_mtr_add_page(struct hr_mtr *mtr, struct hr_mtr_cursor *at, dma_addr_t addr)
 	else if (i % HR_MTR_PAGES_PER_YIELD == 0)
 		cond_resched();
 
-	if (r->hops)
-		*hr_mtr_slot(mtr, r, 0, r->first_table, i) = cpu_to_le64(addr);
-	else if (addr != r->page[0] + ((u64)i << mtr->page_shift))
-		return -EINVAL;
+	if (!r->hops)
+		return addr == r->page[0] + ((u64)i << mtr->page_shift) ?
+			       0 :
+			       -EINVAL;
+
+	at->slot = hr_mtr_slot(mtr, r, 0, r->first_table, i);
+	*at->slot++ = cpu_to_le64(addr);
+
+	/* Once the first pages are noted, run on to the next table or yield. */
+	if (at->page >= ARRAY_SIZE(r->page)) {
+		run = min_t(u32, BIT(mtr->table_shift - HR_MTR_SLOT_SHIFT),
+			    HR_MTR_PAGES_PER_YIELD);
+		at->page = min_t(u64, round_up((u64)at->page, run), r->npages);
+	}
+	at->end = at->slot + (at->page - i - 1);
 	return 0;
 }
 
