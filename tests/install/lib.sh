@@ -6,7 +6,7 @@
 
 TOP=$PWD
 # shellcheck disable=SC2034
-RECORDING=$TOP/tests/data/opcodes
+RECORDING=$TOP/tests/data/opcodes.dat
 
 # Makes a kernel of the rig look installed under $SCRATCH/root-KERNEL, and
 # sets sysroot, release and kdir.
