@@ -128,6 +128,11 @@ static u32 hr_user_read_ext(struct hr_qp *qp, struct hr_user_copy *copy)
 	else if (!qp->sq.ud)
 		n = n > HR_RC_SGES ? n - HR_RC_SGES : 0;
 
+	/* No WQE of this queue can have more. */
+	n = min_t(
+		u32, n,
+		max_t(u32, qp->sq.wq.max_sge,
+		      DIV_ROUND_UP(qp->sq.max_inline, sizeof(struct hr_sge))));
 	n = min_t(u32, min(n, ext.ring->depth),
 		  sizeof(copy->ext) / (sizeof(struct hr_sge)));
 	if (!n ||
