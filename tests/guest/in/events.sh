@@ -32,7 +32,8 @@ done >$raw/trace_marker
 echo 1 >$raw/events/hns/enable
 
 dev=$(basename "$(realpath "/sys/class/infiniband/$IBDEV/device")")
-record=(trace-cmd record -o /tmp/trace.dat -e hns
+# Linux 6.1 no longer grows the main buffer by itself once an instance has a size.
+record=(trace-cmd record -o /tmp/trace.dat -b 1024 -e hns
 	-B by_qpn -e hns_sq_wqe -f 'qpn == 8'
 	-B by_opcode -e hns_sq_wqe -f 'opcode == 3'
 	-B by_flags -e hns_sq_wqe -f "dev == \"$dev\" && flags & 8"
