@@ -21,17 +21,19 @@ datagrams() {
 }
 
 nvme() {
-	local target helpers='. /src/tests/guest/in/nvme.sh' job=--size=3M
+	local target helpers='. /src/tests/guest/in/nvme.sh'
+	local job='nvme_fio --size=3M'
 
 	# When Soft-RoCE retransmits it runs a finished REG_MR again, and fails its own
-	# queue pair. Requests of one page can do without registration.
+	# queue pair. Requests of one page, if not merged, need no registration.
 	if [ "$bad_link" ] && on "$1" "[ \$VM_DRIVER = rxe ]"; then
 		on "$1" 'rmmod nvme_rdma && modprobe nvme_rdma register_always=N'
-		job='--size=1M --bsrange=4k-4k'
+		job='echo 2 | tee /sys/block/nvme*/queue/nomerges &&
+			nvme_fio --size=1M --bsrange=4k-4k'
 	fi
 	target=$(other "$1")
 	on "$target" "$helpers; nvme_target_up"
-	on "$1" "$helpers; nvme_connect $(address_of "$target") && nvme_fio $job &&
+	on "$1" "$helpers; nvme_connect $(address_of "$target") && $job &&
 		nvme_disconnect"
 	on "$target" "$helpers; nvme_target_down"
 	# A reconnection would hide a transport that gave up.
