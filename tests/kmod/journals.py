@@ -15,6 +15,8 @@ CONTEXTS = {
 }
 WRITE, WRITE_IMM, READ, COMPARE_SWAP, FETCH_ADD, REG_MR = 3, 4, 5, 6, 7, 10
 INLINE = 1 << 12
+# With no flow label, a datagram's UDP source port is drawn at random below its top two bits.
+RANDOM_PORT = (176, 189)
 
 
 def page(first):
@@ -37,7 +39,7 @@ def masked(text, ranges):
 def send_addresses(words, datagram):
     opcode = words[0] & 0x1f
     if datagram:
-        return []
+        return [RANDOM_PORT]
     if opcode == REG_MR:
         return [(32, 95), page(192)]
     if opcode in (COMPARE_SWAP, FETCH_ADD):
