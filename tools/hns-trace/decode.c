@@ -67,6 +67,8 @@ static const char *put_words(struct hns_line *line,
 
 	switch (finding->kind) {
 	case PASTE_CQE:
+		if (count != HNS_CQE_WORDS && count != 2 * HNS_CQE_WORDS)
+			return "a CQE has 8 words or 16";
 		hns_put_cqe(line, words);
 		break;
 	case PASTE_WQE:
@@ -77,7 +79,7 @@ static const char *put_words(struct hns_line *line,
 				     options->data);
 		break;
 	case PASTE_RECV_WQE:
-		if (count % HNS_SGE_WORDS)
+		if (!count || count % HNS_SGE_WORDS)
 			return "a receive WQE has 4 words for each SGE";
 		hns_put_recv(line, words, count);
 		break;
