@@ -78,4 +78,5 @@ if [ -e /sys/class/net/eth1 ]; then
 fi
 run ./queues orphan
 vm-wait >/dev/null || tap_failed=1
+[ "$VM_KERNEL" != latest ] || run /src/tests/guest/in/vf.sh
 finish
