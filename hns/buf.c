@@ -20,7 +20,7 @@ int hr_buf_alloc(struct hr_dev *hdev, struct hr_buf *buf, size_t size,
 		u32 i;
 
 		dma.cpu = dma_alloc_coherent(hdev->dev, run * PAGE_SIZE,
-					     &dma.addr, GFP_KERNEL);
+					     &dma.addr, HR_GFP_QUIET);
 		if (!dma.cpu) {
 			hr_buf_free(hdev, buf);
 			return -ENOMEM;

@@ -8,6 +8,12 @@
 
 struct hr_dev;
 
+/*
+ * For memory that a verb asks for, whose failure the caller learns of. Once the
+ * CMA area is full, each allocation would otherwise log, though it succeeds.
+ */
+#define HR_GFP_QUIET (GFP_KERNEL | __GFP_NOWARN)
+
 struct hr_dma {
 	void *cpu;
 	dma_addr_t addr;

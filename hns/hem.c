@@ -133,7 +133,7 @@ static struct hr_hem_node *hr_hem_node_add(struct hr_dev *hdev,
 
 	node->dma.cpu = dma_alloc_coherent(hdev->dev,
 					   hr_hem_node_size(table, level),
-					   &node->dma.addr, GFP_KERNEL);
+					   &node->dma.addr, HR_GFP_QUIET);
 	if (!node->dma.cpu) {
 		kfree(node);
 		return ERR_PTR(-ENOMEM);

@@ -100,7 +100,7 @@ static int hr_mtr_alloc_tables(struct hr_dev *hdev, struct hr_mtr *mtr)
 
 	mtr->root_table = dma_alloc_coherent(hdev->dev,
 					     mtr->root_entries * sizeof(__le64),
-					     &mtr->root, GFP_KERNEL);
+					     &mtr->root, HR_GFP_QUIET);
 	if (!mtr->root_table)
 		return -ENOMEM;
 
@@ -113,7 +113,7 @@ static int hr_mtr_alloc_tables(struct hr_dev *hdev, struct hr_mtr *mtr)
 
 		table->cpu = dma_alloc_coherent(hdev->dev,
 						BIT(mtr->table_shift),
-						&table->addr, GFP_KERNEL);
+						&table->addr, HR_GFP_QUIET);
 		if (!table->cpu)
 			return -ENOMEM;
 		cond_resched();
