@@ -20,6 +20,20 @@ datagrams() {
 	refute grep 'invalid data' /tmp/ud
 }
 
+# Most of a thousand must arrive, but not all; the receiver checks each byte.
+lossy_datagrams() {
+	local receiver qpn
+
+	receiver=$(other "$1")
+	qpn=$(on "$receiver" 'rm -f /tmp/ud*
+		(timeout 300 /share/datagrams; touch /tmp/ud-done) >/tmp/ud 2>&1 &
+		until [ -s /tmp/ud ]; do sleep 0.1; done; cat /tmp/ud')
+	on "$1" "/share/datagrams $(address_of "$receiver") $qpn"
+	on "$receiver" 'until [ -e /tmp/ud-done ]; do sleep 0.1; done; cat /tmp/ud' >/tmp/arrivals
+	cat /tmp/arrivals
+	grep -qx '9[0-9][0-9] of 1000 arrived' /tmp/arrivals
+}
+
 nvme() {
 	local target helpers='. /src/tests/guest/in/nvme.sh'
 	local job='nvme_fio --size=3M'
@@ -76,6 +90,9 @@ done
 bad_link=", with loss and reordering"
 for side in here peer; do
 	reliable_traffic "$side"
+	if [ "$VM_HW" = hip09 ]; then
+		check "UD, sender $side$bad_link" lossy_datagrams "$side"
+	fi
 done
 check "frames were lost and reordered in both directions" all_struck
 finish
