@@ -25,12 +25,11 @@ static void conclude(struct inquiry *q, const char *cause, const char *fmt, ...)
 	char *text;
 
 	va_start(args, fmt);
-	if (vasprintf(&text, fmt, args) < 0)
-		text = NULL;
+	text = vformat(fmt, args);
 	va_end(args);
 	add_text(q->error, "cause", cause);
 	add_textf(q->error, "explanation", "%s%s%s", before ?: "",
-		  before ? " " : "", (char *)must(text));
+		  before ? " " : "", text);
 	free(text);
 }
 

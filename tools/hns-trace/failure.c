@@ -12,8 +12,7 @@ void add_moment(struct list *moments, uint64_t time, const char *fmt, ...)
 	va_list args;
 
 	va_start(args, fmt);
-	if (vasprintf(&moment->text, fmt, args) < 0)
-		must(NULL);
+	moment->text = vformat(fmt, args);
 	va_end(args);
 	moment->time = time;
 	list_append(moments, moment);

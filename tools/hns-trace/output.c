@@ -66,12 +66,9 @@ void add_text(json *object, const char *key, const char *text)
 
 static json *new_text(const char *fmt, va_list args)
 {
-	json *value;
-	char *text;
+	char *text = vformat(fmt, args);
+	json *value = json_object_new_string(text);
 
-	if (vasprintf(&text, fmt, args) < 0)
-		return NULL;
-	value = json_object_new_string(text);
 	free(text);
 	return value;
 }

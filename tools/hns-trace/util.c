@@ -11,16 +11,22 @@ void *must(void *memory)
 	return memory;
 }
 
+char *vformat(const char *fmt, va_list args)
+{
+	char *text;
+
+	return must(vasprintf(&text, fmt, args) < 0 ? NULL : text);
+}
+
 char *format(const char *fmt, ...)
 {
 	va_list args;
 	char *text;
 
 	va_start(args, fmt);
-	if (vasprintf(&text, fmt, args) < 0)
-		text = NULL;
+	text = vformat(fmt, args);
 	va_end(args);
-	return must(text);
+	return text;
 }
 
 struct map_slot {

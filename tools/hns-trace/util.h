@@ -5,6 +5,7 @@
 
 #include <err.h>
 #include <inttypes.h>
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -22,6 +23,7 @@ void *must(void *memory);
 
 #define new_zeroed(type) ((type *)must(calloc(1, sizeof(type))))
 
+char *vformat(const char *fmt, va_list args);
 PRINTF_LIKE(1) char *format(const char *fmt, ...);
 
 static inline const char *plural(uint64_t count)
