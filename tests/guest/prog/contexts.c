@@ -5,14 +5,11 @@
  * so that one in the wrong field shows.
  */
 
-#include <err.h>
 #include <fcntl.h>
 #include <infiniband/hnsdv.h>
-#include <infiniband/verbs.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
+
+#include "setup.h"
 
 #define PAGE 4096
 #define MR_PAGES 2100 /* more than one table of 16 KiB holds */
@@ -20,14 +17,6 @@
 #define REMOTE_ALL                                          \
 	(IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE | \
 	 IBV_ACCESS_REMOTE_ATOMIC)
-
-#define must(call)                           \
-	({                                   \
-		__auto_type result = (call); \
-		if (!result)                 \
-			err(1, "%s", #call); \
-		result;                      \
-	})
 
 static struct ibv_context *context;
 static struct ibv_pd *pd;
@@ -241,8 +230,7 @@ int main(int argc, char **argv)
 		errx(2, "usage: contexts hip08|hip09 V2-GID V1-GID VLAN-GID");
 	hip09 = !strcmp(argv[1], "hip09");
 	gid_index = atoi(argv[2]);
-	context =
-		must(ibv_open_device(must(must(ibv_get_device_list(NULL))[0])));
+	context = open_device();
 	pd = must(ibv_alloc_pd(context));
 
 	completion_queues();

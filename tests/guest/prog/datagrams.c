@@ -6,30 +6,19 @@
  * datagrams ADDRESS QPN  send numbered datagrams, then end marks
  */
 #include <arpa/inet.h>
-#include <err.h>
-#include <infiniband/verbs.h>
-#include <stdbool.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
+
+#include "setup.h"
 
 #define MESSAGES 1000
 #define END_MARKS 10
 #define SLOTS (MESSAGES + END_MARKS)
 #define GRH 40
 #define PAYLOAD_MAX 1024
-#define QKEY 0x1234
 
 static uint8_t buffers[SLOTS][GRH + PAYLOAD_MAX];
+static struct ibv_ah_attr path;
 static struct ibv_qp *qp;
 static struct ibv_mr *mr;
-
-static void *need(void *object, const char *what)
-{
-	if (!object)
-		errx(1, "no %s", what);
-	return object;
-}
 
 static unsigned int length_of(unsigned int number)
 {
@@ -41,25 +30,11 @@ static uint8_t byte_of(unsigned int number, unsigned int offset)
 	return (number * PAYLOAD_MAX + offset) * 2654435761U >> 24;
 }
 
-static void move_to(enum ibv_qp_state state, int mask)
-{
-	struct ibv_qp_attr attr = { .qp_state = state,
-				    .port_num = 1,
-				    .qkey = QKEY };
-
-	if (ibv_modify_qp(qp, &attr, IBV_QP_STATE | mask))
-		errx(1, "cannot enter state %d", state);
-}
-
 static void set_up(void)
 {
-	struct ibv_device **devices =
-		need(ibv_get_device_list(NULL), "devices");
-	struct ibv_context *context =
-		need(ibv_open_device(need(*devices, "device")), "context");
-	struct ibv_pd *pd = need(ibv_alloc_pd(context), "PD");
-	struct ibv_cq *cq =
-		need(ibv_create_cq(context, SLOTS, NULL, NULL, 0), "CQ");
+	struct ibv_context *context = open_device();
+	struct ibv_pd *pd = must(ibv_alloc_pd(context));
+	struct ibv_cq *cq = must(ibv_create_cq(context, SLOTS, NULL, NULL, 0));
 	struct ibv_qp_init_attr attr = {
 		.send_cq = cq,
 		.recv_cq = cq,
@@ -68,36 +43,15 @@ static void set_up(void)
 		.sq_sig_all = 1,
 	};
 
-	mr = need(ibv_reg_mr(pd, buffers, sizeof(buffers),
-			     IBV_ACCESS_LOCAL_WRITE),
-		  "MR");
-	qp = need(ibv_create_qp(pd, &attr), "queue pair");
-	move_to(IBV_QPS_INIT, IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_QKEY);
-	move_to(IBV_QPS_RTR, 0);
-	move_to(IBV_QPS_RTS, IBV_QP_SQ_PSN);
-}
-
-static struct ibv_wc completion(void)
-{
-	struct ibv_wc wc;
-	int n;
-
-	while (!(n = ibv_poll_cq(qp->send_cq, 1, &wc)))
-		usleep(1000);
-	if (n < 0 || wc.status)
-		errx(1, "a request failed");
-	return wc;
+	path = own_address(context);
+	mr = must(ibv_reg_mr(pd, buffers, sizeof(buffers),
+			     IBV_ACCESS_LOCAL_WRITE));
+	qp = must(ibv_create_qp(pd, &attr));
+	connect_qp(qp, &path, 0);
 }
 
 static void send_all(const char *address, uint32_t qpn)
 {
-	struct ibv_ah_attr path = {
-		.grh.dgid.raw = { [10] = 0xff, 0xff },
-		.grh.sgid_index = atoi(need(getenv("GID_INDEX"), "$GID_INDEX")),
-		.grh.hop_limit = 64,
-		.is_global = 1,
-		.port_num = 1,
-	};
 	struct ibv_sge sge = { .addr = (uintptr_t)buffers, .lkey = mr->lkey };
 	struct ibv_send_wr *bad, wr = {
 		.sg_list = &sge,
@@ -108,7 +62,7 @@ static void send_all(const char *address, uint32_t qpn)
 
 	if (inet_pton(AF_INET, address, path.grh.dgid.raw + 12) != 1)
 		errx(1, "%s is not an IPv4 address", address);
-	wr.wr.ud.ah = need(ibv_create_ah(qp->pd, &path), "address handle");
+	wr.wr.ud.ah = must(ibv_create_ah(qp->pd, &path));
 
 	for (unsigned int number = 0; number < SLOTS; number++) {
 		/* Let the delayed ones arrive. */
@@ -120,7 +74,7 @@ static void send_all(const char *address, uint32_t qpn)
 		wr.imm_data = htonl(number);
 		if (ibv_post_send(qp, &wr, &bad))
 			errx(1, "cannot send");
-		completion();
+		expect(qp->send_cq, IBV_WC_SUCCESS);
 	}
 }
 
@@ -142,9 +96,10 @@ static void receive_all(void)
 	fflush(stdout);
 
 	for (;; arrived++) {
-		struct ibv_wc wc = completion();
+		struct ibv_wc wc = wait_for_completion(qp->recv_cq);
 		unsigned int number = ntohl(wc.imm_data);
 
+		must(wc.status == IBV_WC_SUCCESS);
 		if (number >= MESSAGES)
 			break;
 		if (seen[number] || wc.byte_len != GRH + length_of(number))

@@ -3,19 +3,17 @@
  * User queue pairs that fail, for hns_user_wqe. For each it prints what the
  * event should then show, as "NAME key=value...".
  */
-#include <err.h>
-#include <infiniband/verbs.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
-#include <unistd.h>
+
+#include "setup.h"
 
 #define DEPTH 64
 #define SGES 5
 #define BAD_KEY 0xdead00
 
 static struct ibv_context *context;
+static struct ibv_ah_attr address;
 static struct ibv_pd *pd;
 static struct ibv_mr *mr;
 static char memory[8192];
@@ -39,60 +37,21 @@ void *mmap(void *addr, size_t size, int prot, int flags, int fd, off_t offset)
 	return start;
 }
 
-static void move(struct ibv_qp *qp, struct ibv_qp_attr attr, int mask)
-{
-	if (ibv_modify_qp(qp, &attr, IBV_QP_STATE | mask))
-		err(1, "moving to state %d", attr.qp_state);
-}
-
 /* A queue pair that is connected to itself, with one CQ. */
 static struct ibv_qp *create(void)
 {
-	struct ibv_cq *cq = ibv_create_cq(context, 2 * DEPTH, NULL, NULL, 0);
+	struct ibv_cq *cq =
+		must(ibv_create_cq(context, 2 * DEPTH, NULL, NULL, 0));
 	struct ibv_qp_init_attr init = {
 		.qp_type = IBV_QPT_RC,
 		.send_cq = cq,
 		.recv_cq = cq,
 		.cap = { DEPTH, DEPTH, SGES, 1 },
 	};
-	struct ibv_qp *qp = cq ? ibv_create_qp(pd, &init) : NULL;
-	struct ibv_qp_attr attr = {
-		.qp_state = IBV_QPS_INIT,
-		.port_num = 1,
-		.qp_access_flags = IBV_ACCESS_REMOTE_WRITE,
-		.path_mtu = IBV_MTU_1024,
-		.ah_attr = { .is_global = 1, .port_num = 1 },
-		.timeout = 18,
-		.retry_cnt = 7,
-	};
-	struct ibv_global_route *grh = &attr.ah_attr.grh;
+	struct ibv_qp *qp = must(ibv_create_qp(pd, &init));
 
-	grh->sgid_index = atoi(getenv("GID_INDEX") ?: "0");
-	grh->hop_limit = 1;
-	if (!qp || ibv_query_gid(context, 1, grh->sgid_index, &grh->dgid))
-		err(1, "creating a queue pair");
-	attr.dest_qp_num = qp->qp_num;
-
-	move(qp, attr, IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS);
-	attr.qp_state = IBV_QPS_RTR;
-	move(qp, attr,
-	     IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN |
-		     IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER);
-	attr.qp_state = IBV_QPS_RTS;
-	move(qp, attr,
-	     IBV_QP_SQ_PSN | IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT |
-		     IBV_QP_RNR_RETRY | IBV_QP_MAX_QP_RD_ATOMIC);
+	connect_qp(qp, &address, qp->qp_num);
 	return qp;
-}
-
-static void expect(struct ibv_qp *qp, enum ibv_wc_status status)
-{
-	struct ibv_wc wc;
-
-	while (!ibv_poll_cq(qp->send_cq, 1, &wc))
-		usleep(100);
-	if (wc.status != status)
-		errx(1, "got \"%s\"", ibv_wc_status_str(wc.status));
 }
 
 /* Posts @count writes at once. SGE n has 10 + n bytes; the first has @lkey. */
@@ -127,10 +86,10 @@ static void bad_key(int before, int behind)
 
 	for (int i = 0; i < before; i++) {
 		post(qp, 1, mr->lkey);
-		expect(qp, IBV_WC_SUCCESS);
+		expect(qp->send_cq, IBV_WC_SUCCESS);
 	}
 	post(qp, 1 + behind, BAD_KEY);
-	expect(qp, IBV_WC_LOC_PROT_ERR);
+	expect(qp->send_cq, IBV_WC_LOC_PROT_ERR);
 	printf("bad_key qpn=%u seq=%d head=%d key=%u\n", qp->qp_num, before,
 	       before + 1 + behind, BAD_KEY);
 }
@@ -140,8 +99,8 @@ static void no_error(void)
 	struct ibv_qp *qp = create();
 
 	post(qp, 1, mr->lkey);
-	expect(qp, IBV_WC_SUCCESS);
-	move(qp, (struct ibv_qp_attr){ .qp_state = IBV_QPS_ERR }, 0);
+	expect(qp->send_cq, IBV_WC_SUCCESS);
+	must(!move_qp(qp, IBV_QPS_ERR, &address, 0));
 	printf("no_error qpn=%u\n", qp->qp_num);
 }
 
@@ -163,21 +122,17 @@ static void noise(int fill)
 				rings[r].start[i + byte] = qp->qp_num >>
 							   8 * byte;
 	}
-	move(qp, (struct ibv_qp_attr){ .qp_state = IBV_QPS_ERR }, 0);
+	must(!move_qp(qp, IBV_QPS_ERR, &address, 0));
 	printf("noise qpn=%u\n", qp->qp_num);
 }
 
 int main(void)
 {
-	struct ibv_device **devices = ibv_get_device_list(NULL);
-
-	context = devices && *devices ? ibv_open_device(*devices) : NULL;
-	pd = context ? ibv_alloc_pd(context) : NULL;
-	mr = pd ? ibv_reg_mr(pd, memory, sizeof(memory),
-			     IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE) :
-		  NULL;
-	if (!mr)
-		err(1, "opening the device");
+	context = open_device();
+	address = own_address(context);
+	pd = must(ibv_alloc_pd(context));
+	mr = must(ibv_reg_mr(pd, memory, sizeof(memory),
+			     IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE));
 
 	bad_key(3, 2);
 	/* Every ring has wrapped, and the culprit is not among the last WQEs. */

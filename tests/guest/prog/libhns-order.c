@@ -3,66 +3,36 @@
  * Tries the places where libhns depends on the host's byte order, on a UD queue
  * pair that sends to itself, and prints what came of each as key=value.
  */
-#include <err.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
-#include <infiniband/verbs.h>
+#include "setup.h"
 
-#define QKEY 0x11223344
 #define GRH_SIZE 40
 #define DEPTH 64
 
+static struct ibv_ah_attr self;
 static struct ibv_cq *cq;
 static struct ibv_qp *qp;
 static struct ibv_ah *ah;
 static struct ibv_mr *mr;
 static unsigned char landing[128];
 
-#define need(call)                         \
-	({                                 \
-		__auto_type made = (call); \
-		if (!made)                 \
-			err(1, #call);     \
-		made;                      \
-	})
-
-static void move(enum ibv_qp_state state, int mask)
+static void set_up(void)
 {
-	struct ibv_qp_attr attr = { .qp_state = state,
-				    .port_num = 1,
-				    .qkey = QKEY };
-
-	need(!ibv_modify_qp(qp, &attr, IBV_QP_STATE | mask));
-}
-
-static void set_up(int gid_index)
-{
-	struct ibv_device **list = need(ibv_get_device_list(NULL));
-	struct ibv_context *context = ibv_open_device(need(list[0]));
-	struct ibv_pd *pd = ibv_alloc_pd(need(context));
+	struct ibv_context *context = open_device();
+	struct ibv_pd *pd = must(ibv_alloc_pd(context));
 	struct ibv_qp_init_attr init = {
 		.qp_type = IBV_QPT_UD,
 		.cap = { DEPTH, DEPTH, 2, 1, 16 },
 	};
-	struct ibv_ah_attr self = {
-		.is_global = 1,
-		.port_num = 1,
-		.grh = { .sgid_index = gid_index, .hop_limit = 64 },
-	};
 
-	cq = need(ibv_create_cq(context, DEPTH, NULL, NULL, 0));
+	cq = must(ibv_create_cq(context, DEPTH, NULL, NULL, 0));
 	init.send_cq = cq;
 	init.recv_cq = cq;
-	qp = ibv_create_qp(need(pd), &init);
-	need(qp);
-	need(!ibv_query_gid(context, 1, gid_index, &self.grh.dgid));
-	ah = need(ibv_create_ah(pd, &self));
-	mr = need(ibv_reg_mr(pd, landing, sizeof(landing),
+	qp = must(ibv_create_qp(pd, &init));
+	self = own_address(context);
+	ah = must(ibv_create_ah(pd, &self));
+	mr = must(ibv_reg_mr(pd, landing, sizeof(landing),
 			     IBV_ACCESS_LOCAL_WRITE));
-	move(IBV_QPS_INIT, IBV_QP_PORT | IBV_QP_PKEY_INDEX | IBV_QP_QKEY);
-	move(IBV_QPS_RTR, 0);
-	move(IBV_QPS_RTS, IBV_QP_SQ_PSN);
+	connect_qp(qp, &self, 0);
 }
 
 static void post_receive(void)
@@ -70,7 +40,7 @@ static void post_receive(void)
 	struct ibv_sge sge = { (uintptr_t)landing, sizeof(landing), mr->lkey };
 	struct ibv_recv_wr wr = { .sg_list = &sge, .num_sge = 1 }, *bad;
 
-	need(!ibv_post_recv(qp, &wr, &bad));
+	must(!ibv_post_recv(qp, &wr, &bad));
 }
 
 static void post_inline(unsigned int len)
@@ -85,7 +55,7 @@ static void post_inline(unsigned int len)
 		.wr.ud = { ah, qp->qp_num, QKEY },
 	};
 
-	need(!ibv_post_send(qp, &wr, &bad));
+	must(!ibv_post_send(qp, &wr, &bad));
 }
 
 /* Returns how many of @count requests end in @status within two seconds. */
@@ -111,7 +81,7 @@ static void carry(unsigned int len)
 {
 	post_receive();
 	post_inline(len);
-	need(reap(2, IBV_WC_SUCCESS) == 2);
+	must(reap(2, IBV_WC_SUCCESS) == 2);
 }
 
 static void show_inline(unsigned int len)
@@ -125,7 +95,7 @@ static void show_inline(unsigned int len)
 
 int main(void)
 {
-	set_up(atoi(need(getenv("GID_INDEX"))));
+	set_up();
 	show_inline(8);
 	show_inline(9);
 
@@ -135,7 +105,7 @@ int main(void)
 
 	for (int i = 0; i < 3; i++)
 		post_receive();
-	move(IBV_QPS_ERR, 0);
+	must(!move_qp(qp, IBV_QPS_ERR, &self, 0));
 	printf("earlier_receives_flushed=%d\n", reap(3, IBV_WC_WR_FLUSH_ERR));
 	post_inline(9);
 	printf("later_sends_flushed=%d\n", reap(1, IBV_WC_WR_FLUSH_ERR));

@@ -6,7 +6,7 @@
  */
 #include <poll.h>
 
-#include "selfqp.h"
+#include "setup.h"
 
 #define PATIENCE 120 /* seconds */
 #define BUSY_QPS 4
@@ -31,17 +31,6 @@ static int post_write(struct ibv_qp *qp, uint32_t rkey)
 	};
 
 	return ibv_post_send(qp, &wr, &bad);
-}
-
-static struct ibv_wc wait_for_completion(struct ibv_cq *cq)
-{
-	struct ibv_wc wc;
-	int n;
-
-	while (!(n = ibv_poll_cq(cq, 1, &wc)))
-		usleep(1000);
-	must(n == 1);
-	return wc;
 }
 
 static bool device_is_gone(void)
@@ -75,7 +64,7 @@ static void busy(void)
 	for (i = 0; i < BUSY_QPS; i++) {
 		qp[i] = connected_qp(pd, cq, NULL, &address);
 		must(!post_write(qp[i], mr->rkey));
-		must(wait_for_completion(cq).status == IBV_WC_SUCCESS);
+		expect(cq, IBV_WC_SUCCESS);
 	}
 	puts("busy");
 

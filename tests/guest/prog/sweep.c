@@ -12,7 +12,7 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
-#include "selfqp.h"
+#include "setup.h"
 
 #define BUF_SIZE (128 << 10)
 
@@ -218,6 +218,13 @@ static bool make_ud_qp(void)
 	return object;
 }
 
+static int move_self(enum ibv_qp_state state)
+{
+	struct ibv_qp *qp = object;
+
+	return move_qp(qp, state, &address, qp->qp_num);
+}
+
 /* In the last state before the target. */
 static void prepare_qp(void)
 {
@@ -226,12 +233,12 @@ static void prepare_qp(void)
 	must(make_rc_qp());
 	for (state = IBV_QPS_INIT; state <= IBV_QPS_RTS && state != target;
 	     state++)
-		must(!move_qp(object, state, &address));
+		must(!move_self(state));
 }
 
 static bool modify_qp(void)
 {
-	return !move_qp(object, target, &address);
+	return !move_self(target);
 }
 
 static void free_qp(void)

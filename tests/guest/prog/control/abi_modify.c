@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../masks.h"
 #include "abi.h"
-#include "masks.h"
 
 static const uint8_t own_gid[16] = { [10] = 0xff, 0xff, 192, 0, 2, 1 };
 static struct user user;

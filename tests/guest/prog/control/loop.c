@@ -4,8 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "../masks.h"
 #include "loop.h"
-#include "masks.h"
 
 #define LOOP_DEPTH 64
 
