@@ -94,4 +94,5 @@ finish_fio
 check "fio finds no wrong byte and no error" same $? 0
 check "no doorbell reaches a device in reset" no_doorbell_in_reset
 echo "# $(ios) I/Os"
+check "the host disconnects" nvme_disconnect
 finish

@@ -1,93 +1,91 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# usage: sweep.sh verbs FAULT...
-#        sweep.sh probe FAULT[/STEP]...
-# Fail the Nth occasion, for each N or each STEPth. FAULT is cmd-fail, mbox-fail, alloc, or
-# kmalloc: the driver's own calls to the slab allocator, without its hundreds of DMA pages.
+# usage: sweep.sh verbs|probe FAULT...
+# Fail the Nth occasion, for each N. FAULT is cmd-fail, mbox-fail or, on the debug kernel, alloc.
 # shellcheck disable=SC2317
 
 # shellcheck source=tests/guest/in/survive.sh
 . /src/tests/guest/in/survive.sh
 
+DEBUG=/sys/kernel/debug
+
 # inject FILE VALUE
 inject() {
-	echo "$2" | tee /sys/kernel/debug/{failslab,fail_page_alloc}/"$1" >/dev/null
-}
-
-# Prints where a module starts and ends.
-text_of() {
-	local start size
-
-	start=$(cat "/sys/module/$1/sections/.text")
-	size=$(cat "/sys/module/$1/coresize")
-	printf '%#x %#x' "$start" $((start + size))
+	echo "$2" | tee $DEBUG/{failslab,fail_page_alloc}/"$1" >/dev/null
 }
 
 prepare_allocations() {
 	inject ignore-gfp-wait N
 	inject verbose 0
-	echo 0 >/sys/kernel/debug/fail_usercopy/verbose
-	inject stacktrace-depth 32
-	echo 0 >/sys/kernel/debug/fail_page_alloc/min-order
-	echo N >/sys/kernel/debug/fail_page_alloc/ignore-gfp-highmem
+	echo 0 >$DEBUG/fail_usercopy/verbose
+	echo 0 >$DEBUG/fail_page_alloc/min-order
+	echo N >$DEBUG/fail_page_alloc/ignore-gfp-highmem
 }
 
-# Leave out the module loader's allocations, and the RDMA core's for sysfs.
+# Leave out the thousands that the module loader and the RDMA core make, mostly for sysfs.
+# The driver is the last module, and the depths reach it from xa_insert() and dma_alloc_coherent().
 only_the_drivers_allocations() {
-	local start end
+	local start
 
-	read -r start end <<<"$(text_of ib_core)"
-	inject reject-start "$start"
-	inject reject-end "$end"
-	inject require-start "$(printf %#x $((start - (256 << 20))))"
-	inject require-end "$(printf %#x $((end + (256 << 20))))"
+	start=$(awk '$1 == "hns_roce_hw_v2" { print $6 }' /proc/modules)
+	inject require-start "$start"
+	inject require-end "$(printf %#x $((start + (256 << 20))))"
+	echo 6 >$DEBUG/failslab/stacktrace-depth
+	echo 9 >$DEBUG/fail_page_alloc/stacktrace-depth
 }
 
-only_direct_slab_calls() {
-	echo 6 >/sys/kernel/debug/failslab/stacktrace-depth
-	echo 0 >/sys/kernel/debug/fail_page_alloc/stacktrace-depth
+# kmemleak does not see these.
+dma_buffers() {
+	[ "$VM_KERNEL" != debug ] || grep -c coherent $DEBUG/dma-api/dump
 }
 
 # These verbs give the device nothing.
-NO_COMMANDS='open_device|alloc_pd|create_ah'
+NO_COMMANDS='open_device|alloc_pd|create_ah|open_xrcd|create_.*_qp'
 
 verbs() {
 	./sweep "$1" verbs >"verbs-$1.log"
 	if [ "$1" = alloc ]; then
-		refute grep -E 'create_.* failed=0|reg_mr.* failed=0' "verbs-$1.log"
+		refute grep -E ' (open|alloc|create|reg|rereg|kernel)_.* failed=0' "verbs-$1.log"
 	else
-		grep -vE "$NO_COMMANDS|create_.._qp" "verbs-$1.log" >/tmp/asked
+		grep -vE "$NO_COMMANDS" "verbs-$1.log" >/tmp/asked
 		refute grep failed=0 /tmp/asked
 	fi
 }
 
 probe() {
-	./sweep "${1/kmalloc/alloc}" probe /tmp/driver.ko "$2" >"probe-$1.log"
+	local struck failed
+
+	./sweep "$1" probe /tmp/driver.ko >"probe-$1.log"
+	IFS=' =' read -r _ _ _ struck _ failed <"probe-$1.log"
+	((failed))
+	[ "$1" != alloc ] || ((struck > loaded - unloaded))
 }
 
 work=$1
 shift
-if [ "$work" = probe ]; then
-	cp "$(modinfo -n hns_roce)" /tmp/driver.ko
-	rmmod hns_roce_hw_v2
-else
-	insmod survive.ko
+if [ "$VM_KERNEL" = debug ]; then
+	prepare_allocations
+	[ "$work" != probe ] || only_the_drivers_allocations
 fi
+cp "$(modinfo -n hns_roce)" /tmp/driver.ko
+loaded=$(dma_buffers)
+rmmod hns_roce_hw_v2
+unloaded=$(dma_buffers)
 
+load() {
+	modprobe hns_roce && vm-wait >/dev/null && insmod survive.ko || exit
+}
+
+[ "$work" != verbs ] || load
 for fault; do
-	step=1
-	[[ $fault != */* ]] || step=${fault#*/} fault=${fault%/*}
-	if [[ $fault == *alloc ]]; then
-		prepare_allocations
-		[ "$work" != probe ] || only_the_drivers_allocations
-		[ "$fault" != kmalloc ] || only_direct_slab_calls
-	fi
-	check "$work survives $fault, in steps of $step" "$work" "$fault" "$step"
+	check "$work survives $fault" "$work" "$fault"
 	sed 's/^/# /' "$work-$fault.log"
 done
+[ "$work" = verbs ] || load
 
-[ "$work" = verbs ] || { modprobe hns_roce; insmod survive.ko; }
 check "the device still works" device_works
 check "the driver unloads" rmmod survive hns_roce_hw_v2
+[ "$VM_KERNEL" != debug ] ||
+	check "no DMA buffer is left, of $((loaded - unloaded))" same "$(dma_buffers)" "$unloaded"
 modprobe hns_roce && vm-wait >/dev/null || exit
 finish
