@@ -2,11 +2,11 @@
 /* Creating and destroying queue pairs. The device hears of one only at INIT. */
 #include "abi.h"
 #include "cq.h"
-#include "flush.h"
 #include "hem.h"
 #include "hip08.h"
 #include "pd.h"
 #include "qp.h"
+#include "qp_rings.h"
 #include "uctx.h"
 #include "verbs.h"
 

@@ -4,13 +4,13 @@
 #include "abi.h"
 #include "cq.h"
 #include "dip.h"
-#include "flush.h"
 #include "hem.h"
 #include "hip08.h"
 #include "hw/ctx.h"
 #include "mbox.h"
 #include "pd.h"
 #include "qp_context.h"
+#include "qp_rings.h"
 #include "srq.h"
 
 /* The device serves a queue pair for this many bytes, or SGEs, at a time. */

@@ -177,6 +177,7 @@ static __always_inline int hr_post_chain(struct hr_sq *sq,
 	return 0;
 }
 
+/* Named, so that each copy's barrier can be found in the object code. */
 static __always_inline int hr_post_rc(struct hr_sq *sq,
 				      const struct ib_send_wr **wr, bool direct,
 				      const struct hr_wqe **last)

@@ -16,9 +16,9 @@
 
 #include "../trace/hns.h"
 #include "cq.h"
-#include "flush.h"
 #include "cq_ring.h"
 #include "qp.h"
+#include "qp_rings.h"
 #include "user_wqe.h"
 
 #define HR_USER_WQES 16 /* traced from each queue */
@@ -118,7 +118,7 @@ static u32 hr_user_read_ext(struct hr_qp *qp, struct hr_user_copy *copy)
 	const struct hr_user_ring ext = {
 		.umem = qp->mtr.umem,
 		.ring = &qp->sq.ext,
-		.offset = qp->mtr.region[1].offset,
+		.offset = qp->mtr.region[HR_QP_SGE].offset,
 	};
 	const struct hr_wqe *wqe = &copy->send;
 	u32 n = hr_get(wqe, HR_WQE_NUM_SGE);
@@ -149,7 +149,7 @@ static void hr_trace_one(struct hr_qp *qp, const struct hr_wq *wq,
 	const struct hr_user_ring ring = {
 		.umem = qp->mtr.umem,
 		.ring = &wq->ring,
-		.offset = qp->mtr.region[send ? 0 : 2].offset,
+		.offset = qp->mtr.region[send ? HR_QP_SQ : HR_QP_RQ].offset,
 	};
 	struct hr_trace_user_wqe u = {
 		.wqe = copy->words,

@@ -177,9 +177,6 @@ int hr_cq_size(struct hr_cq_ring *cq, const struct hr_dev *hdev, u32 entries,
 {
 	if (!entries || entries > hdev->caps.max_cqes)
 		return -EINVAL;
-	if (entry_size != sizeof(struct hr_cqe) &&
-	    entry_size != 2 * sizeof(struct hr_cqe))
-		return -EINVAL;
 
 	hr_ring_size(&cq->ring,
 		     roundup_pow_of_two(max(entries, hdev->caps.min_cqes)),

@@ -206,7 +206,7 @@ int hr_cq_size(struct hr_cq_ring *cq, const struct hr_dev *hdev, u32 entries,
 /*
  * For every SRQ and CQ, once it has a number. @wqes and @buf are NULL for a
  * user's; @record is NULL if there is no record doorbell. Queue pairs have
- * hr_qp_rings_init(), in flush.h.
+ * hr_qp_rings_init(), in qp_rings.h.
  */
 int hr_srq_ring_init(struct hr_srq_ring *srq, struct hr_dev *hdev, u32 srqn,
 		     const struct hr_buf *wqes, const struct hr_buf *index,

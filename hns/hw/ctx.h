@@ -246,7 +246,6 @@ enum hr_mpt_state {
 #define HR_MPT_REMOTE_ACCESS		HR_FIELD(struct hr_mpt,  32,  32)
 #define HR_MPT_REMOTE_INVALIDATE	HR_FIELD(struct hr_mpt,  33,  33)
 #define HR_MPT_LOCAL_INVALIDATE		HR_FIELD(struct hr_mpt,  34,  34)
-#define HR_MPT_MW_BIND			HR_FIELD(struct hr_mpt,  35,  35)
 #define HR_MPT_REMOTE_ATOMIC		HR_FIELD(struct hr_mpt,  36,  36)
 #define HR_MPT_REMOTE_READ		HR_FIELD(struct hr_mpt,  37,  37)
 #define HR_MPT_REMOTE_WRITE		HR_FIELD(struct hr_mpt,  38,  38)

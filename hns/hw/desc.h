@@ -121,7 +121,6 @@ enum hr_wqe_opcode {
 #define HR_UD_FLOW_LABEL	HR_FIELD(struct hr_wqe, 307, 288)
 #define HR_UD_SL		HR_FIELD(struct hr_wqe, 311, 308)
 #define HR_UD_VLAN_EN		HR_FIELD(struct hr_wqe, 318, 318)
-#define HR_UD_LOOPBACK		HR_FIELD(struct hr_wqe, 319, 319)
 #define HR_UD_DMAC		HR_FIELD(struct hr_wqe, 367, 320) /* bytes */
 #define HR_UD_SGID_INDEX	HR_FIELD(struct hr_wqe, 375, 368)
 #define HR_UD_DGID		HR_FIELD(struct hr_wqe, 511, 384) /* bytes */
@@ -165,15 +164,12 @@ enum hr_cqe_status {
 };
 
 #define HR_CQE_OPCODE		HR_FIELD(struct hr_cqe,   4,   0)
-#define HR_CQE_RQ_INLINE	HR_FIELD(struct hr_cqe,   5,   5)
 #define HR_CQE_RECV		HR_FIELD(struct hr_cqe,   6,   6)
 #define HR_CQE_OWNER		HR_FIELD(struct hr_cqe,   7,   7)
 #define HR_CQE_STATUS		HR_FIELD(struct hr_cqe,  15,   8)
 #define HR_CQE_WQE_INDEX	HR_FIELD(struct hr_cqe,  31,  16)
 #define HR_CQE_IMM		HR_FIELD(struct hr_cqe,  63,  32)
 #define HR_CQE_INV_KEY		HR_FIELD(struct hr_cqe,  63,  32)
-#define HR_CQE_XRC_SRQN		HR_FIELD(struct hr_cqe,  87,  64)
-#define HR_CQE_INLINE		HR_FIELD(struct hr_cqe,  89,  88)
 #define HR_CQE_QPN		HR_FIELD(struct hr_cqe, 119,  96)
 #define HR_CQE_SUB_STATUS	HR_FIELD(struct hr_cqe, 127, 120)
 #define HR_CQE_LEN		HR_FIELD(struct hr_cqe, 159, 128)
@@ -183,9 +179,7 @@ enum hr_cqe_status {
 #define HR_CQE_VLAN_VALID	HR_FIELD(struct hr_cqe, 222, 222)
 #define HR_CQE_SRC_QPN		HR_FIELD(struct hr_cqe, 247, 224)
 #define HR_CQE_SL		HR_FIELD(struct hr_cqe, 250, 248)
-#define HR_CQE_PORT		HR_FIELD(struct hr_cqe, 253, 251)
 #define HR_CQE_GRH		HR_FIELD(struct hr_cqe, 254, 254)
-#define HR_CQE_LOOPBACK		HR_FIELD(struct hr_cqe, 255, 255)
 
 /* Events. HIP09 pads both kinds to 64 bytes. */
 struct hr_ceqe {
@@ -225,7 +219,6 @@ enum hr_ae_type {
 #define HR_AEQE_SUB_TYPE	HR_FIELD(struct hr_aeqe,  15,   8)
 #define HR_AEQE_OWNER		HR_FIELD(struct hr_aeqe,  31,  31)
 #define HR_AEQE_QUEUE		HR_FIELD(struct hr_aeqe,  55,  32)
-#define HR_AEQE_MBOX_OUT	HR_FIELD(struct hr_aeqe,  95,  32)
 #define HR_AEQE_MBOX_TOKEN	HR_FIELD(struct hr_aeqe, 111,  96)
 #define HR_AEQE_MBOX_STATUS	HR_FIELD(struct hr_aeqe, 119, 112)
 
@@ -255,7 +248,6 @@ enum hr_db_cmd {
 
 /* Event queues have a register of their own. */
 #define HR_EQ_DB_QUEUE		HR_FIELD(struct hr_doorbell,  7,  0)
-#define HR_EQ_DB_ARM		HR_FIELD(struct hr_doorbell, 16, 16)
 #define HR_EQ_DB_CEQ		HR_FIELD(struct hr_doorbell, 17, 17)
 #define HR_EQ_DB_TAIL		HR_FIELD(struct hr_doorbell, 55, 32)
 
