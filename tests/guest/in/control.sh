@@ -54,21 +54,26 @@ nothing_is_left() {
 }
 
 vm-model stats | grep ^live_ >/tmp/objects
-echo 3 >/proc/sys/vm/nr_hugepages
+[ "$VM_KERNEL" = debug ] || echo 3 >/proc/sys/vm/nr_hugepages
 chmod a+rw /dev/infiniband/uverbs0
 cp abi /tmp
 
 dmesg >/tmp/log
 run /tmp/abi context cq srq qp mr modify ah mmap
 [ "$VM_KERNEL" != latest ] || run /tmp/abi stale
-run ./queues traffic attributes flush inline srq vectors moderation banks
-run ./regions hops huge
+run ./queues traffic attributes inline srq vectors moderation banks
+run ./regions hops
+# s390x has no huge pages under QEMU, and no record by which to flush late receives.
+if [ "$VM_KERNEL" != debug ]; then
+	run ./queues flush
+	run ./regions huge
+fi
 check "none of that wrote to the kernel's log" log_is /tmp/log
 run ./regions rereg
 check "the device is left with no object of theirs" nothing_is_left
 
 if [ "$VM_HW" = hip09 ]; then
-	[ "$VM_KERNEL" = 6.1 ] || run ./queues congestion
+	[[ $VM_KERNEL =~ 6\.1$|debug ]] || run ./queues congestion
 	check "a GID index above 127" high_gid
 fi
 run ./queues port

@@ -72,6 +72,15 @@ static int try_qp(struct qp_call *call)
 		TRY(kind, field, -4UL, EINVAL);           \
 	} while (0)
 
+/* A big-endian host grants none for the device to read, and ignores the field. */
+#define TRY_DEVICE_RECORD(kind, field)           \
+	do {                                     \
+		if (IS_BIG_ENDIAN)               \
+			TRY(kind, field, 0, 0);  \
+		else                             \
+			TRY_RECORD(kind, field); \
+	} while (0)
+
 /* A newer library may send more than the driver knows of, if it is zero. */
 #define TRY_LONGER(kind)                          \
 	do {                                      \
@@ -152,7 +161,7 @@ static void cq_fields(void)
 	TRY(cq, hns.cqe_size, 65, EINVAL);
 	TRY(cq, hns.cqe_size, 128, EINVAL);
 	TRY_RING(cq, hns.buf_addr);
-	TRY_RECORD(cq, hns.db_addr);
+	TRY_DEVICE_RECORD(cq, hns.db_addr);
 	TRY(cq, size, 8, EINVAL);
 	TRY(cq, size, 16, 0);
 	TRY_LONGER(cq);
@@ -189,7 +198,7 @@ static void srq_fields(void)
 	TRY_RING(srq, hns.buf_addr);
 	TRY_RING(srq, hns.que_addr);
 	if (!is_hip08())
-		TRY_RECORD(srq, hns.db_addr);
+		TRY_DEVICE_RECORD(srq, hns.db_addr);
 	TRY(srq, size, 16, EINVAL);
 	TRY(srq, size, 24, 0);
 	TRY_LONGER(srq);
@@ -246,7 +255,7 @@ static void qp_fields(void)
 	TRY(qp, hns.comp_mask, 1UL << 63, EOPNOTSUPP);
 	TRY(qp, hns.create_flags, 1, EOPNOTSUPP);
 	TRY_RING(qp, hns.buf_addr);
-	TRY_RECORD(qp, hns.db_addr);
+	TRY_DEVICE_RECORD(qp, hns.db_addr);
 	TRY_RECORD(qp, hns.sdb_addr);
 	TRY(qp, size, 16, EINVAL);
 	TRY(qp, size, 24, 0);

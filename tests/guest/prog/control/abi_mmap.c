@@ -21,11 +21,12 @@ static void dwqe_bounds(struct user *user, struct user *other)
 {
 	struct qp_call qp = good_qp(user);
 	const long page = page_size();
+	const bool none = is_hip08() || IS_BIG_ENDIAN;
 	uint64_t key;
 
 	SAME(create_qp(user, &qp), 0);
-	SAME(!(qp.out.hns.cap_flags & HNS_ROCE_QP_CAP_DIRECT_WQE), is_hip08());
-	if (is_hip08())
+	SAME(!(qp.out.hns.cap_flags & HNS_ROCE_QP_CAP_DIRECT_WQE), none);
+	if (none)
 		return;
 
 	key = qp.out.hns.dwqe_mmap_key;

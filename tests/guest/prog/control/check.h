@@ -27,6 +27,8 @@ void check_equal(int64_t got, int64_t wanted, const char *text,
 #define MUST(condition) \
 	check_equal(!!(condition), 1, #condition, __FILE__, __LINE__)
 
+#define IS_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
+
 bool is_hip08(void);
 long page_size(void);
 void *map_memory(uint64_t size);
