@@ -14,6 +14,8 @@
 #include "../setup.h"
 #include "sweep.h"
 
+#define ROUND_SECONDS 300
+
 static const char *fault;
 static int nth_fd, module_fd;
 static long struck_before;
@@ -117,6 +119,7 @@ void sweep(const struct work *work, bool retry_each)
 	for (n = 1;; n++) {
 		bool done, hit;
 
+		alarm(ROUND_SECONDS);
 		if (work->prepare)
 			work->prepare();
 		arm(n);

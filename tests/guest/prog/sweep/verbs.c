@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Each verb that creates or modifies something, as work for a sweep. */
 #include <fcntl.h>
+#include <rdma/ib_user_verbs.h>
 #include <sys/mman.h>
 
 #include "../setup.h"
@@ -16,6 +17,7 @@ static struct ibv_cq *cq;
 static struct ibv_xrcd *xrcd;
 static char *buf;
 static void *object;
+static struct ib_uverbs_create_ah_resp ah;
 static enum ibv_qp_state target;
 
 static bool open_context(void)
@@ -40,15 +42,38 @@ static void free_pd(void)
 	must(!ibv_dealloc_pd(object));
 }
 
+/*
+ * Not through libhns 44, which first looks the neighbour up over netlink, and
+ * waits for ever if the kernel cannot allocate the reply.
+ */
 static bool make_ah(void)
 {
-	object = ibv_create_ah(pd, &address);
-	return object;
+	struct {
+		struct ib_uverbs_cmd_hdr header;
+		struct ib_uverbs_create_ah in;
+	} call = {
+		{ IB_USER_VERBS_CMD_CREATE_AH, sizeof(call) / 4,
+		  sizeof(ah) / 4 },
+		{ .response = (uintptr_t)&ah,
+		  .pd_handle = pd->handle,
+		  .attr = { .grh.sgid_index = address.grh.sgid_index,
+			    .is_global = 1,
+			    .port_num = 1 } },
+	};
+
+	memcpy(call.in.attr.grh.dgid, &address.grh.dgid, 16);
+	return write(ctx->cmd_fd, &call, sizeof(call)) > 0;
 }
 
 static void free_ah(void)
 {
-	must(!ibv_destroy_ah(object));
+	struct {
+		struct ib_uverbs_cmd_hdr header;
+		struct ib_uverbs_destroy_ah in;
+	} call = { { IB_USER_VERBS_CMD_DESTROY_AH, sizeof(call) / 4 },
+		   { ah.ah_handle } };
+
+	must(write(ctx->cmd_fd, &call, sizeof(call)) > 0);
 }
 
 static bool make_cq(void)
