@@ -62,11 +62,10 @@ dmesg >/tmp/log
 run /tmp/abi context cq srq qp mr modify ah mmap
 [ "$VM_KERNEL" != latest ] || run /tmp/abi stale
 run ./queues traffic attributes inline srq vectors moderation banks
-run ./regions hops
-# s390x has no huge pages under QEMU, and no record by which to flush late receives.
+# s390x has no record by which to flush late receives, an IOMMU that merges pages, and no huge ones.
 if [ "$VM_KERNEL" != debug ]; then
 	run ./queues flush
-	run ./regions huge
+	run ./regions hops huge
 fi
 check "none of that wrote to the kernel's log" log_is /tmp/log
 run ./regions rereg

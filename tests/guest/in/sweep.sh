@@ -22,6 +22,16 @@ prepare_allocations() {
 	echo N >$DEBUG/fail_page_alloc/ignore-gfp-highmem
 }
 
+# DMA debugging switches itself off if it cannot note a mapping.
+spare_the_checker() {
+	local start end
+
+	read -r start end <<<"$(grep -A1 ' add_dma_entry$' /proc/kallsyms | cut -d' ' -f1 | xargs)"
+	inject reject-start "0x$start"
+	inject reject-end "0x$end"
+	inject stacktrace-depth 16
+}
+
 # Leave out the thousands that the module loader and the RDMA core make, mostly for sysfs.
 # The driver is the last module, and the depths reach it from xa_insert() and dma_alloc_coherent().
 only_the_drivers_allocations() {
@@ -65,7 +75,7 @@ work=$1
 shift
 if [ "$VM_KERNEL" = debug ]; then
 	prepare_allocations
-	[ "$work" != probe ] || only_the_drivers_allocations
+	if [ "$work" = probe ]; then only_the_drivers_allocations; else spare_the_checker; fi
 fi
 cp "$(modinfo -n hns_roce)" /tmp/driver.ko
 loaded=$(dma_buffers)

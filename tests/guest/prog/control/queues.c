@@ -215,19 +215,24 @@ static void expect_completion_event(struct loop *loop)
 	ibv_ack_cq_events(cq, 1);
 }
 
-/* On the first CPU, which is the only one. */
+/* On all CPUs together. */
 static int vector_interrupts(int vector)
 {
 	char line[500], name[40];
-	int count = 0, irq, n;
+	int count = 0;
 	FILE *table = fopen("/proc/interrupts", "r");
 
 	MUST(table);
 	snprintf(name, sizeof(name), "-ceq-%d\n", vector);
-	while (fgets(line, sizeof(line), table))
-		if (strstr(line, "hns") && strstr(line, name) &&
-		    sscanf(line, "%d: %d", &irq, &n) == 2)
+	while (fgets(line, sizeof(line), table)) {
+		char *at = strchr(line, ':');
+		int n, used;
+
+		if (!strstr(line, "hns") || !strstr(line, name))
+			continue;
+		for (at++; sscanf(at, "%d%n", &n, &used) == 1; at += used)
 			count += n;
+	}
 	fclose(table);
 	return count;
 }
