@@ -108,7 +108,9 @@ static void deep_srq(void)
 /* Every other one is replaced, so that numbers and table pages are reused. */
 static void many_queues(void)
 {
-	u32 count = vt.soak ? 2100 : 70;
+	/* HIP09 gives the kernel a quarter of its queue pairs; a few are taken. */
+	u32 most = min_t(u32, vt.dev->attrs.max_qp / 4 / 2 - 8, 2100);
+	u32 count = vt.soak ? most : 70;
 	struct vt_pair *p = vt_alloc(count * sizeof(*p));
 
 	for (u32 step = 1; step <= 2; step++) {
