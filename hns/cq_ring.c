@@ -27,21 +27,18 @@ static noinline void hr_trace_arm(const struct hr_cq_ring *cq, bool solicited,
 	trace_hns_doorbell(&cq->hdev->trace,
 			   solicited ? HR_TRACE_CQ_ARM_SOLICITED :
 				       HR_TRACE_CQ_ARM,
-			   cq->cqn, READ_ONCE(cq->tail), how);
+			   cq->cqn, cq->tail, how);
 }
 
 /* The device is resetting, and will raise no event. */
-static noinline int hr_arm_software(struct hr_cq_ring *cq, bool report)
+static noinline bool hr_arm_software(struct hr_cq_ring *cq, bool report)
 {
-	unsigned long flags;
-	bool missed;
+	if (report && hr_cq_pending(cq))
+		return true;
 
-	spin_lock_irqsave(&cq->lock, flags);
-	missed = report && hr_cq_pending(cq);
-	if (!missed && hr_dev_stopped(cq->hdev))
+	if (hr_dev_stopped(cq->hdev))
 		hr_cq_wake(cq);
-	spin_unlock_irqrestore(&cq->lock, flags);
-	return missed;
+	return false;
 }
 
 int hr_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags notify)
@@ -50,23 +47,30 @@ int hr_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags notify)
 	bool report = notify & IB_CQ_REPORT_MISSED_EVENTS;
 	struct hr_cq_ring *cq = &to_hr_cq(ibcq)->ring;
 	enum hr_trace_doorbell how;
+	unsigned long flags;
+	bool missed;
 
 	if (unlikely(!cq->ring.pages))
 		return -EINVAL;
 
-	/* A reset's grace period makes @armed visible to hr_cq_wake_work(). */
-	rcu_read_lock();
+	/*
+	 * Armings must reach the device in the order in which they read arm_sn.
+	 * It has two bits there: one that three events have overtaken makes the
+	 * next look like a repeat, and the CQ would never interrupt again.
+	 */
+	spin_lock_irqsave(&cq->lock, flags);
 	WRITE_ONCE(cq->armed, true);
 	how = hr_cq_doorbell(cq, HR_DB_CQ_ARM, READ_ONCE(cq->arm_sn),
 			     solicited);
-	rcu_read_unlock();
-
 	if (trace_hns_doorbell_enabled())
 		hr_trace_arm(cq, solicited, how);
 
 	if (unlikely(how == HR_TRACE_DB_SKIPPED))
-		return hr_arm_software(cq, report);
-	return report && hr_cq_peek(&cq->ring, READ_ONCE(cq->tail));
+		missed = hr_arm_software(cq, report);
+	else
+		missed = report && hr_cq_peek(&cq->ring, cq->tail);
+	spin_unlock_irqrestore(&cq->lock, flags);
+	return missed;
 }
 
 /* As a work item, so that a consumer's handler never runs twice at once. */

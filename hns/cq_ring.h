@@ -31,7 +31,7 @@ hr_cq_doorbell(struct hr_cq_ring *cq, enum hr_db_cmd cmd, u32 sn,
 
 	hr_put(&db, HR_DB_QUEUE, cq->cqn);
 	hr_put(&db, HR_DB_CMD, cmd);
-	hr_put(&db, HR_DB_CQ_TAIL, READ_ONCE(cq->tail));
+	hr_put(&db, HR_DB_CQ_TAIL, cq->tail);
 	hr_put(&db, HR_DB_CQ_ARM_SN, sn);
 	hr_put(&db, HR_DB_CQ_SOLICITED, solicited);
 	return hr_ring_doorbell(cq->hdev, cq->hdev->regs + HR_REG_DOORBELL,

@@ -132,7 +132,7 @@ struct hr_srq_ring {
 };
 
 struct hr_cq_ring {
-	spinlock_t lock; /* guards polling, and changes to @queues */
+	spinlock_t lock; /* guards polling, arming, and changes to @queues */
 	u32 tail;
 	u32 cqn;
 	u32 arm_sn; /* events so far, plus one */

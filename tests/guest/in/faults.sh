@@ -78,6 +78,19 @@ flush_race() {
 	completed_exactly_once
 }
 
+# Once on each CPU, since one of them takes the CQ's interrupt.
+arm_race() {
+	local cpu
+
+	start_load
+	for ((cpu = 0; cpu < $(nproc); cpu++)); do
+		taskset -c "$cpu" sh -c "echo rearm >$RUN"
+	done
+	same "$(model arms_overtaken)" 0
+	echo drain >"$RUN"
+	completed_exactly_once
+}
+
 # The requests that are outstanding never complete, so the totals start again.
 destroy_race() {
 	for _ in {1..5}; do
@@ -141,6 +154,7 @@ check "a completion event for no CQ is dropped" bad_completion_event
 check "async events for no queue are traced and dropped" bad_async_events
 check "300 unknown events leave a bounded log" event_storm
 check "a CQ's overflow reaches its owner" ./stress overflow
+check "a CQ that is armed from two places is armed in order" arm_race
 check "posts race with the error state on a shared CQ" flush_race
 check "busy queue pairs are destroyed on a shared CQ" destroy_race
 check "objects are destroyed while their events fire" ./stress lifetime

@@ -13,6 +13,8 @@
 #include "stats.h"
 #include "table.h"
 
+#define SERIALS 4
+
 enum {
 	CQ_VALID = 1,
 	CQ_FAILED = 2
@@ -37,6 +39,8 @@ struct cq {
 	u32 waiting; /* entries whose event moderation holds back */
 	struct timer moderation;
 };
+
+COUNTER(arms_overtaken);
 
 static struct cq *cq_find(u32 cqn)
 {
@@ -195,6 +199,8 @@ bool cq_destroy(u32 cqn)
 
 static void arm_queue(struct cq *cq, bool solicited, u32 serial)
 {
+	count(arms_overtaken, (serial + 1) % SERIALS == cq->serial);
+
 	/* The driver rang before it saw the last event, and will ring again. */
 	if (cq->fired && serial == cq->serial)
 		return;

@@ -16,6 +16,9 @@
 #define BURST 4
 #define PAUSE_MS 40
 
+#define REARM_COMPLETIONS 1000
+#define REARM_TIMEOUT (120 * HZ)
+
 struct request {
 	struct ib_cqe cqe;
 	struct queue *queue;
@@ -167,6 +170,22 @@ static int flow_start(struct load *load, struct flow *flow)
 		return PTR_ERR(thread);
 	flow->thread = thread;
 	return 0;
+}
+
+/* Arms the CQ again and again, as its handler does after each event. */
+void load_rearm(struct load *load)
+{
+	int enough = atomic_read(&totals.succeeded) + REARM_COMPLETIONS;
+	unsigned long deadline = jiffies + REARM_TIMEOUT;
+
+	while (atomic_read(&totals.succeeded) < enough) {
+		if (time_after(jiffies, deadline)) {
+			violation("survive: the CQ has no more events\n");
+			return;
+		}
+		ib_req_notify_cq(load->cq, IB_CQ_NEXT_COMP);
+		cond_resched();
+	}
 }
 
 static void check_drained(const struct queue *queue)

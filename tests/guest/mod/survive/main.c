@@ -6,6 +6,7 @@
  *	objects		make, modify and destroy one object of each kind
  *	start		send until the device goes away, or until one of:
  *	drain, fail, destroy
+ *	rearm		race with the handler that arms the sends' CQ
  *
  * Reading it gives the totals.
  */
@@ -44,6 +45,15 @@ static int start(void)
 	return 0;
 }
 
+static int rearm(void)
+{
+	if (!load)
+		return -ENOENT;
+
+	load_rearm(load);
+	return 0;
+}
+
 static int run_set(const char *word, const struct kernel_param *kp)
 {
 	int err = -EINVAL;
@@ -55,6 +65,8 @@ static int run_set(const char *word, const struct kernel_param *kp)
 		err = cycle_objects(device);
 	else if (sysfs_streq(word, "start"))
 		err = start();
+	else if (sysfs_streq(word, "rearm"))
+		err = rearm();
 	else if (sysfs_streq(word, "drain"))
 		err = stop(LOAD_DRAIN);
 	else if (sysfs_streq(word, "fail"))

@@ -20,6 +20,7 @@ enum load_end {
 };
 
 struct load *load_start(struct ib_device *dev);
+void load_rearm(struct load *load);
 void load_stop(struct load *load, enum load_end end);
 
 int connect_to_itself(struct ib_qp *qp);
