@@ -19,7 +19,10 @@ address() {
 }
 
 before=$(dmesg | wc -l)
-pass storm storm.mass_failure
+case " $* " in
+*" soak=1 "*) pass storm soak=1 storm.mass_failure ;;
+*) pass storm storm.mass_failure ;;
+esac
 echo $(($(dmesg | wc -l) - before)) >storm.lines
 
 pass all -x storm.mass_failure "$@"

@@ -39,7 +39,7 @@ static void completion_events(void)
 
 static void mass_failure(void)
 {
-	u32 count = vt.soak ? 1000 : 50;
+	u32 count = vt.soak ? 500 : 50; /* pairs of queue pairs */
 	struct vt_pair *p = vt_alloc(count * sizeof(*p));
 	struct ib_cq *scq = vt_cq(count), *rcq = vt_cq(2 * count);
 	unsigned long *seen = vt_alloc(count * sizeof(*seen));
