@@ -134,6 +134,12 @@ class Model:
     def write(self, offset, value, region=2, size=4):
         self.call(WRITE, struct.pack("<QII", offset, region, size) + value.to_bytes(size, "little"))
 
+    def write_and_read(self, offset, value, other):
+        """Post a write with a read right behind it, so that the model finds both at once."""
+        self.vfio.sendall(struct.pack("<HHIIIQIII", 0, WRITE, 36, 0x10, 0, offset, 2, 4, value)
+                          + struct.pack("<HHIIIQII", 0, READ, 32, 0, 0, other, 2, 4))
+        return int.from_bytes(receive(self.vfio, 36)[32:], "little")
+
     def wire_send(self, *frames):
         self.wire.sendall(b"".join(struct.pack(">I", len(each)) + each for each in frames))
 
@@ -208,10 +214,13 @@ class Device(Model):
     def link_is_up(self):
         return self.command(NIC, 0x0307, read=True)[1] == 1
 
-    def transmit_from(self, address, size, inner=0, outer=0, tag=0, mss=0):
-        slot = TX_RING + 32 * self.tx_next
-        self.poke(slot, struct.pack("<QHHI4xI4xHH", address, tag, size, inner, outer, 0x110, mss))
+    def describe(self, address, size, inner=0, outer=0, tag=0, mss=0, last=True):
+        self.poke(TX_RING + 32 * self.tx_next, struct.pack(
+            "<QHHI4xI4xHH", address, tag, size, inner, outer, 0x100 | last << 4, mss))
         self.tx_next = (self.tx_next + 1) % DEPTH
+
+    def transmit_from(self, address, size, **offloads):
+        self.describe(address, size, **offloads)
         self.write(QUEUE + 0x58, 1)
 
     def transmit(self, packet, **offloads):

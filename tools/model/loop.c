@@ -79,7 +79,7 @@ void timer_stop(struct timer *timer)
 
 void work_queue(struct work *work)
 {
-	if (work->next)
+	if (work_queued(work))
 		return;
 	work->prev = queued.prev;
 	work->next = &queued;
@@ -89,7 +89,7 @@ void work_queue(struct work *work)
 
 void work_cancel(struct work *work)
 {
-	if (!work->next)
+	if (!work_queued(work))
 		return;
 	work->prev->next = work->next;
 	work->next->prev = work->prev;

@@ -41,6 +41,11 @@ struct work {
 void work_queue(struct work *work);
 void work_cancel(struct work *work);
 
+static inline bool work_queued(const struct work *work)
+{
+	return work->next;
+}
+
 /* @events are poll(2)'s, and may be changed at any time. */
 struct watch {
 	void (*fn)(struct watch *watch, short revents);

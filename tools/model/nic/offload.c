@@ -37,6 +37,9 @@ enum tunnel_type {
 #define TCP_FIN_PSH 0x09
 #define TCP_CWR 0x80
 
+/* The most that Linux asks of a device. */
+#define SEGMENTS_MAX 65535
+
 /* Offsets in the packet. */
 struct headers {
 	size_t l3, l4, end;
@@ -153,6 +156,7 @@ static bool send_segments(const u8 *desc, const u8 *packet, size_t len,
 	u8 segment[FRAME_MAX];
 
 	if (!mss || inner->end >= len || inner->end + mss > sizeof(segment) ||
+	    DIV_ROUND_UP(len - inner->end, mss) > SEGMENTS_MAX ||
 	    inner->l4 - inner->l3 < IPV4_HEADER ||
 	    inner->end - inner->l4 < TCP_HEADER ||
 	    (tunnel && outer->l4 - outer->l3 < IPV4_HEADER))

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The NIC's descriptor rings. */
 #include "../dma.h"
+#include "../loop.h"
 #include "../port.h"
 #include "../report.h"
 #include "../wire.h"
@@ -48,6 +49,7 @@ struct ring {
 static struct queue {
 	struct ring rings[2];
 	bool enabled;
+	struct work next_packet;
 } queues[NIC_QUEUES];
 
 static bool strip_vlan;
@@ -115,21 +117,32 @@ static u32 transmit_one(struct ring *ring)
 	return 0;
 }
 
+static void transmit_next(struct work *work);
+
+/* One packet in a turn of the loop: each may be thousands of segments. */
 static void transmit(struct queue *queue)
 {
 	struct ring *ring = &queue->rings[RING_TX];
+	u32 descs;
 
-	while (queue->enabled && ring->backlog && !port_busy()) {
-		u32 descs = transmit_one(ring);
-
-		if (!descs) {
-			queue->enabled = false;
-			return;
-		}
-		count(nic_tx_packets, 1);
-		ring->backlog -= descs;
-		advance(ring, descs);
+	if (!queue->enabled || !ring->backlog || port_busy() ||
+	    work_queued(&queue->next_packet))
+		return;
+	descs = transmit_one(ring);
+	if (!descs) {
+		queue->enabled = false;
+		return;
 	}
+	count(nic_tx_packets, 1);
+	ring->backlog -= descs;
+	advance(ring, descs);
+	queue->next_packet.fn = transmit_next;
+	work_queue(&queue->next_packet);
+}
+
+static void transmit_next(struct work *work)
+{
+	transmit(container_of(work, struct queue, next_packet));
 }
 
 void queues_transmit(void)
@@ -322,6 +335,8 @@ void queues_strip_vlan(bool on)
 
 void queues_reset(void)
 {
+	for (size_t i = 0; i < NIC_QUEUES; i++)
+		work_cancel(&queues[i].next_packet);
 	memset(queues, 0, sizeof(queues));
 	strip_vlan = false;
 }
