@@ -2,7 +2,8 @@
 /*
  * A command runs during the write that posts it. The driver's next read of the
  * head waits behind that write in the socket, so however slow the host, a
- * command times out only when a fault stalls it.
+ * command times out only when a fault stalls it. Drivers post one at a time;
+ * of a flood, all but the first few wait for later turns of the loop.
  */
 #include "cmdq.h"
 #include "dma.h"
@@ -15,6 +16,7 @@
 
 #define DESC_SIZE 32
 #define CHAIN_MAX 64
+#define BURST 16
 
 /* Registers of one ring, as word indices. The events' ring follows the commands'. */
 enum {
@@ -41,12 +43,14 @@ struct cmdq {
 	const char *name;
 	enum cmd_status (*execute)(struct cmd *cmd, unsigned int n);
 	enum fault_kind fail, stall;
+	struct work next_burst;
 	struct timer stall_timer;
 	bool stalled;
 	bool waited; /* the command at the head has had its stall */
 	u32 regs[CMDQ_REGS_SIZE / 4];
 };
 
+static void run_burst(struct work *work);
 static void stall_over(struct timer *timer);
 
 static struct cmdq rings[] = {
@@ -54,11 +58,13 @@ static struct cmdq rings[] = {
 		       .execute = firmware_command,
 		       .fail = FAULT_NIC_CMD_FAIL,
 		       .stall = FAULT_NIC_CMD_STALL,
+		       .next_burst.fn = run_burst,
 		       .stall_timer.fn = stall_over },
 	[CMDQ_ROCE] = { .name = "roce",
 			.execute = roce_command,
 			.fail = FAULT_CMD_FAIL,
 			.stall = FAULT_CMD_STALL,
+			.next_burst.fn = run_burst,
 			.stall_timer.fn = stall_over },
 };
 
@@ -185,11 +191,15 @@ static void run(struct cmdq *q)
 {
 	u32 *regs = q->regs;
 
-	while (!q->stalled && regs[HEAD] != regs[TAIL]) {
+	for (int done = 0; !q->stalled && regs[HEAD] != regs[TAIL]; done++) {
 		struct cmd cmd[CHAIN_MAX];
 		unsigned int n;
 		u16 status;
 
+		if (done == BURST) {
+			work_queue(&q->next_burst);
+			return;
+		}
 		if (regs[HEAD] >= ring_depth(regs) ||
 		    regs[TAIL] >= ring_depth(regs)) {
 			complain("%s command ring: head %u, tail %u, depth %u",
@@ -213,6 +223,11 @@ static void run(struct cmdq *q)
 		}
 		regs[HEAD] = (regs[HEAD] + n) % ring_depth(regs);
 	}
+}
+
+static void run_burst(struct work *work)
+{
+	run(container_of(work, struct cmdq, next_burst));
 }
 
 static void stall_over(struct timer *timer)
@@ -274,6 +289,7 @@ void cmdq_reset(enum cmdq_id id)
 {
 	struct cmdq *q = &rings[id];
 
+	work_cancel(&q->next_burst);
 	timer_stop(&q->stall_timer);
 	q->stalled = false;
 	q->waited = false;
