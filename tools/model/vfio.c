@@ -29,6 +29,8 @@ static struct {
 	int fds[VFIO_FDS_MAX];
 	size_t fd_count;
 	size_t fds_at; /* a byte in @in of the message that @fds came with */
+	u8 out[HEADER + VFIO_BODY_MAX];
+	size_t unsent; /* no message is served until this has gone */
 } client;
 
 static void close_fds(void)
@@ -55,9 +57,25 @@ static void detach(const char *error)
 	loop_quit();
 }
 
+static void send_reply(void)
+{
+	ssize_t n = send(client.watch.fd, client.out, client.unsent,
+			 MSG_DONTWAIT | MSG_NOSIGNAL);
+
+	if (n > 0) {
+		client.unsent -= n;
+		memmove(client.out, client.out + n, client.unsent);
+	} else if (errno == EPIPE || errno == ECONNRESET) {
+		detach(NULL);
+	} else if (errno != EAGAIN) {
+		detach("cannot send a reply");
+	}
+	client.watch.events = client.unsent ? POLLOUT : POLLIN;
+}
+
 static void serve(const u8 *msg, size_t size, bool has_fds)
 {
-	u8 out[HEADER + VFIO_BODY_MAX];
+	u8 *out = client.out;
 	u32 flags = get_le32(msg + 8);
 	struct vfio_request req = {
 		.command = get_le16(msg + 2),
@@ -74,22 +92,19 @@ static void serve(const u8 *msg, size_t size, bool has_fds)
 	if (flags & FLAG_NO_REPLY)
 		return;
 
-	size = HEADER + (err ? 0 : req.reply_len);
+	client.unsent = HEADER + (err ? 0 : req.reply_len);
 	memcpy(out, msg, 4);
-	put_le32(out + 4, size);
+	put_le32(out + 4, client.unsent);
 	put_le32(out + 8, FLAG_REPLY | (err ? FLAG_ERROR : 0));
 	put_le32(out + 12, -err);
-	if (send(client.watch.fd, out, size, MSG_NOSIGNAL) != size)
-		detach(errno == EPIPE || errno == ECONNRESET ?
-			       NULL :
-			       "cannot send a reply");
+	send_reply();
 }
 
 static void serve_messages(void)
 {
 	size_t at = 0;
 
-	while (client.attached && client.len - at >= HEADER) {
+	while (client.attached && !client.unsent && client.len - at >= HEADER) {
 		size_t size = get_le32(client.in + at + 4);
 
 		if (size < HEADER || size > HEADER + VFIO_BODY_MAX) {
@@ -152,15 +167,20 @@ static bool receive(void)
 	return true;
 }
 
-static void readable(struct watch *watch, short revents)
+static void ready(struct watch *watch, short revents)
 {
-	receive();
+	if (client.unsent) {
+		send_reply();
+		serve_messages();
+	} else {
+		receive();
+	}
 }
 
 void vfio_drain(void)
 {
 	for (int i = 0; i < DRAIN_READS && client.attached; i++)
-		if (!receive())
+		if (client.unsent || !receive())
 			break;
 }
 
@@ -172,9 +192,10 @@ void vfio_attach(int fd)
 		return;
 	}
 	client.watch =
-		(struct watch){ .fn = readable, .fd = fd, .events = POLLIN };
+		(struct watch){ .fn = ready, .fd = fd, .events = POLLIN };
 	client.attached = true;
 	client.len = 0;
+	client.unsent = 0;
 	watch_add(&client.watch);
 }
 
