@@ -13,6 +13,8 @@
 
 #define CLIENTS_MAX 16
 #define LINE_SIZE 512
+/* With this much to send, a client's further commands stay in its socket. */
+#define ANSWERS_ENOUGH (64 << 10)
 #define BLANKS " \t"
 
 static struct client {
@@ -142,7 +144,9 @@ static void take(struct client *client, char c, FILE *out)
 static bool read_commands(struct client *client)
 {
 	char input[4096];
-	ssize_t n = recv(client->watch.fd, input, sizeof(input), MSG_DONTWAIT);
+	ssize_t n = recv(client->watch.fd, input, sizeof(input),
+			 MSG_DONTWAIT | MSG_PEEK);
+	ssize_t taken = 0;
 	FILE *out;
 
 	if (n < 0 && errno == EAGAIN)
@@ -153,8 +157,10 @@ static bool read_commands(struct client *client)
 	out = open_memstream(&client->answers, &client->answers_len);
 	if (!out)
 		die("cannot allocate an answer");
-	for (ssize_t i = 0; i < n; i++)
-		take(client, input[i], out);
+	while (taken < n && ftell(out) < ANSWERS_ENOUGH)
+		take(client, input[taken++], out);
+	if (taken)
+		recv(client->watch.fd, input, taken, MSG_DONTWAIT);
 	/* The last line needs no newline. */
 	if (n <= 0)
 		answer(client, out);
