@@ -165,8 +165,22 @@ static void ready(struct watch *watch, short revents)
 	}
 }
 
+/* A peer that has left gives way, with those of its frames that can be had now. */
+static void see_off(void)
+{
+	struct pollfd hung_up = { .fd = peer.fd };
+
+	if (!attached || poll(&hung_up, 1, 0) <= 0)
+		return;
+	while (attached && !timer_running(&pause_timer))
+		ready(&peer, POLLIN);
+	if (attached)
+		detach();
+}
+
 void wire_attach(int fd)
 {
+	see_off();
 	if (attached) {
 		notice("wire: refused a second peer");
 		close(fd);
