@@ -209,6 +209,8 @@ void loop_init(void)
 	static struct watch signals = { .fn = signalled, .events = POLLIN };
 	sigset_t set;
 
+	/* A capture's reader that leaves is then an error with a message. */
+	signal(SIGPIPE, SIG_IGN);
 	sigemptyset(&set);
 	sigaddset(&set, SIGINT);
 	sigaddset(&set, SIGTERM);
