@@ -96,21 +96,16 @@ static bool load(u64 addr, struct cmd *cmd)
 	return ok;
 }
 
-static void encode(const struct cmd *cmd, u8 *desc)
+static void store(u64 addr, const struct cmd *cmd)
 {
+	u8 desc[DESC_SIZE];
+
 	put_le16(desc, cmd->opcode);
 	put_le16(desc + 2, cmd->flags);
 	put_le16(desc + 4, cmd->status);
 	put_le16(desc + 6, cmd->reserved);
 	for (int i = 0; i < CMD_WORDS; i++)
 		put_le32(desc + 8 + 4 * i, cmd->data[i]);
-}
-
-static void store(u64 addr, const struct cmd *cmd)
-{
-	u8 desc[DESC_SIZE];
-
-	encode(cmd, desc);
 	dma_write(addr, desc, sizeof(desc), "a command's answer");
 }
 

@@ -7,11 +7,9 @@
 
 #define CMD_WORDS 6
 
-#define CMD_FLAG_IN BIT(0)
 #define CMD_FLAG_OUT BIT(1)
 #define CMD_FLAG_NEXT BIT(2)
 #define CMD_FLAG_READ BIT(3)
-#define CMD_FLAG_NO_INTR BIT(4)
 
 /* One descriptor, in host order. */
 struct cmd {
@@ -24,9 +22,7 @@ struct cmd {
 
 enum cmd_status {
 	CMD_OK = 0,
-	CMD_NO_AUTH = 1,
 	CMD_NOT_SUPPORTED = 2,
-	CMD_QUEUE_FULL = 3,
 	CMD_NEXT_ERR = 4,
 	CMD_NOT_EXECUTED = 5,
 	CMD_BAD_PARAMETER = 6,

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "engine.h"
+#include "ether.h"
 #include "impair.h"
 #include "nic/nic.h"
 #include "pcap.h"
@@ -24,7 +25,7 @@ bool port_link_up(void)
 
 static bool can_pass(size_t len)
 {
-	return port_link_up() && len >= NIC_ETH_HEADER && len <= max_frame;
+	return port_link_up() && len >= ETH_HEADER && len <= max_frame;
 }
 
 void port_send(const u8 *frame, size_t len)

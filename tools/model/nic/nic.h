@@ -8,10 +8,6 @@
 /* One queue pair for each traffic class; with no RSS, all is received on the first. */
 #define NIC_QUEUES 8
 
-#define NIC_ETH_HEADER (2 * MAC_LEN + 2)
-#define NIC_VLAN_TAG 4
-#define NIC_VLAN_TYPE 0x8100
-
 /* firmware.c */
 enum cmd_status firmware_command(struct cmd *cmd, unsigned int n);
 /* Whether such a command spans all that was posted, with no flag to say so. */

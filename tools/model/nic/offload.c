@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Transmit offloads: checksums, TCP segmentation and VLAN tags. */
+#include "../ether.h"
 #include "../port.h"
 #include "../report.h"
 #include "nic.h"
@@ -29,9 +30,7 @@ enum tunnel_type {
 };
 
 #define ETH_MIN_FRAME 60
-#define IPV4_HEADER 20
 #define IPV6_HEADER 40
-#define UDP_HEADER 8
 #define TCP_HEADER 20
 #define SCTP_HEADER 12
 #define TCP_FIN_PSH 0x09
@@ -53,17 +52,6 @@ static struct headers locate(u32 word, size_t start)
 	h.l4 = h.l3 + 4 * bits(word, 23, 16);
 	h.end = h.l4 + 4 * bits(word, 31, 24);
 	return h;
-}
-
-static u16 ip_checksum(const u8 *data, size_t len, u64 sum)
-{
-	for (; len > 1; data += 2, len -= 2)
-		sum += get_be16(data);
-	if (len)
-		sum += *data << 8;
-	while (sum >> 16)
-		sum = (sum & 0xffff) + (sum >> 16);
-	return ~sum;
 }
 
 static u32 crc32c(const u8 *data, size_t len)
@@ -98,15 +86,15 @@ static bool insert_checksum(enum l4_type type, u8 *l4, size_t len)
 
 static size_t put_tag(u8 *at, u16 tag)
 {
-	put_be16(at, NIC_VLAN_TYPE);
+	put_be16(at, TYPE_VLAN);
 	put_be16(at + 2, tag);
-	return NIC_VLAN_TAG;
+	return VLAN_TAG;
 }
 
 static void send_tagged(const u8 *desc, const u8 *packet, size_t len)
 {
 	const size_t addresses = 2 * MAC_LEN;
-	u8 frame[FRAME_MAX + 2 * NIC_VLAN_TAG];
+	u8 frame[FRAME_MAX + 2 * VLAN_TAG];
 	size_t at = addresses;
 
 	memcpy(frame, packet, addresses);
@@ -192,7 +180,7 @@ static bool send_packet(const u8 *desc, u8 *packet, size_t len)
 		return type == L4_TCP &&
 		       send_segments(desc, packet, len, &outer, &inner);
 
-	if (len < NIC_ETH_HEADER || len > FRAME_MAX)
+	if (len < ETH_HEADER || len > FRAME_MAX)
 		return false;
 	if (word & INNER_L4_CHECKSUM &&
 	    (inner.l4 > len ||

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The NIC's descriptor rings. */
 #include "../dma.h"
+#include "../ether.h"
 #include "../loop.h"
 #include "../port.h"
 #include "../report.h"
@@ -205,13 +206,13 @@ void queues_receive(const u8 *frame, size_t len)
 
 	if (frame[0] & 1)
 		info = frame[0] == 0xff ? RX_BROADCAST : RX_MULTICAST;
-	if (strip_vlan && len >= NIC_ETH_HEADER + NIC_VLAN_TAG &&
-	    get_be16(frame + addresses) == NIC_VLAN_TYPE) {
+	if (strip_vlan && len >= ETH_HEADER + VLAN_TAG &&
+	    get_be16(frame + addresses) == TYPE_VLAN) {
 		info |= RX_TAG_STRIPPED;
 		put_le16(desc + RX_TAG, get_be16(frame + addresses + 2));
-		len -= NIC_VLAN_TAG;
+		len -= VLAN_TAG;
 		memcpy(untagged, frame, addresses);
-		memcpy(untagged + addresses, frame + addresses + NIC_VLAN_TAG,
+		memcpy(untagged + addresses, frame + addresses + VLAN_TAG,
 		       len - addresses);
 		frame = untagged;
 	}

@@ -102,8 +102,6 @@ bool record_read(u64 half_addr, u32 *value)
 	if (!dma_read(half_addr << 1, record, sizeof(record),
 		      "record doorbell"))
 		return false;
-	/* The entries that the record covers are read after it. */
-	__atomic_thread_fence(__ATOMIC_ACQUIRE);
 	*value = get_le32(record);
 	return true;
 }

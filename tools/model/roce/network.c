@@ -3,17 +3,13 @@
 
 #include <libdeflate.h>
 
+#include "../ether.h"
 #include "caps.h"
 #include "network.h"
 
-#define ETHERNET_SIZE 14
-#define VLAN_SIZE 4
-#define IPV4_SIZE 20
-#define UDP_SIZE 8
 #define LRH_SIZE 8
 
 #define TYPE_IPV4 0x0800
-#define TYPE_VLAN 0x8100
 #define TYPE_IPV6 0x86dd
 #define TYPE_ROCE 0x8915
 
@@ -31,23 +27,13 @@ static const struct {
 	size_t size;
 } formats[] = {
 	[GID_V1] = { TYPE_ROCE, GRH_SIZE },
-	[GID_V2_IPV4] = { TYPE_IPV4, IPV4_SIZE + UDP_SIZE },
-	[GID_V2_IPV6] = { TYPE_IPV6, GRH_SIZE + UDP_SIZE },
+	[GID_V2_IPV4] = { TYPE_IPV4, IPV4_HEADER + UDP_HEADER },
+	[GID_V2_IPV6] = { TYPE_IPV6, GRH_SIZE + UDP_HEADER },
 };
-
-static u16 ipv4_checksum(const u8 *ip)
-{
-	u32 sum = 0;
-
-	for (int i = 0; i < IPV4_SIZE; i += 2)
-		sum += get_be16(ip + i);
-	sum = (sum & 0xffff) + (sum >> 16);
-	return ~(sum + (sum >> 16));
-}
 
 static void encode_ipv4(const struct route *route, u8 *ip, size_t len)
 {
-	memset(ip, 0, IPV4_SIZE);
+	memset(ip, 0, IPV4_HEADER);
 	ip[0] = IPV4_PLAIN;
 	ip[1] = route->tclass;
 	put_be16(ip + 2, len);
@@ -56,7 +42,7 @@ static void encode_ipv4(const struct route *route, u8 *ip, size_t len)
 	ip[9] = NEXT_UDP;
 	memcpy(ip + 12, route->sgid + IPV4_IN_GID, 4);
 	memcpy(ip + 16, route->dgid + IPV4_IN_GID, 4);
-	put_be16(ip + 10, ipv4_checksum(ip));
+	put_be16(ip + 10, ip_checksum(ip, IPV4_HEADER, 0));
 }
 
 /* A GRH is laid out as an IPv6 header is. */
@@ -74,7 +60,7 @@ u8 *network_encode(const struct route *route, u8 *transport, size_t len,
 		   const u8 **network)
 {
 	u8 *header = transport - formats[route->type].size;
-	u8 *frame = header - ETHERNET_SIZE - (route->tagged ? VLAN_SIZE : 0);
+	u8 *frame = header - ETH_HEADER - (route->tagged ? VLAN_TAG : 0);
 
 	memcpy(frame, route->dmac, MAC_LEN);
 	memcpy(frame + MAC_LEN, route->smac, MAC_LEN);
@@ -89,11 +75,11 @@ u8 *network_encode(const struct route *route, u8 *transport, size_t len,
 	else
 		encode_grh(route, header, transport + len - header);
 	if (route->type != GID_V1) {
-		u8 *udp = transport - UDP_SIZE;
+		u8 *udp = transport - UDP_HEADER;
 
 		put_be16(udp, route->sport);
 		put_be16(udp + 2, settings.udp_port);
-		put_be16(udp + 4, UDP_SIZE + len);
+		put_be16(udp + 4, UDP_HEADER + len);
 		put_be16(udp + 6, 0);
 	}
 	*network = header;
@@ -104,7 +90,7 @@ u8 *network_encode(const struct route *route, u8 *transport, size_t len,
 u32 network_icrc(enum gid_type type, const u8 *network, const u8 *transport,
 		 size_t len)
 {
-	u8 masked[LRH_SIZE + GRH_SIZE + UDP_SIZE + BTH_SIZE];
+	u8 masked[LRH_SIZE + GRH_SIZE + UDP_HEADER + BTH_SIZE];
 	u8 *header = masked + LRH_SIZE;
 	u8 *bth = header + formats[type].size;
 
@@ -137,7 +123,8 @@ static void ipv4_to_gid(u8 *gid, const u8 *address)
 static size_t decode_ipv4(struct route *route, const u8 *ip)
 {
 	if (ip[0] != IPV4_PLAIN || ip[9] != NEXT_UDP ||
-	    get_be16(ip + 6) & IPV4_FRAGMENTED || ipv4_checksum(ip))
+	    get_be16(ip + 6) & IPV4_FRAGMENTED ||
+	    ip_checksum(ip, IPV4_HEADER, 0))
 		return 0;
 	ipv4_to_gid(route->sgid, ip + 12);
 	ipv4_to_gid(route->dgid, ip + 16);
@@ -157,7 +144,7 @@ static size_t decode_grh(struct route *route, const u8 *grh)
 /* Returns what follows the Ethernet header, or NULL for another protocol. */
 static const u8 *decode_ethernet(struct route *route, const u8 *frame)
 {
-	const u8 *next = frame + ETHERNET_SIZE;
+	const u8 *next = frame + ETH_HEADER;
 
 	memcpy(route->dmac, frame, MAC_LEN);
 	memcpy(route->smac, frame + MAC_LEN, MAC_LEN);
@@ -165,7 +152,7 @@ static const u8 *decode_ethernet(struct route *route, const u8 *frame)
 		route->priority = get_be16(next) >> 13;
 		route->vlan = get_be16(next) & 0xfff;
 		route->tagged = true;
-		next += VLAN_SIZE;
+		next += VLAN_TAG;
 	}
 	for (size_t type = 0; type < ARRAY_SIZE(formats); type++) {
 		if (formats[type].ethertype == get_be16(next - 2)) {
@@ -183,7 +170,7 @@ bool packet_decode_route(struct packet *packet, const u8 *frame, size_t len)
 	const u8 *header;
 
 	*packet = (struct packet){ 0 };
-	if (len < ETHERNET_SIZE + VLAN_SIZE)
+	if (len < ETH_HEADER + VLAN_TAG)
 		return false;
 	header = decode_ethernet(route, frame);
 	if (!header)
@@ -201,12 +188,14 @@ bool packet_decode_route(struct packet *packet, const u8 *frame, size_t len)
 	packet->transport = header + size;
 	packet->transport_len = total - size;
 	return route->type == GID_V1 ||
-	       get_be16(packet->transport - UDP_SIZE + 2) == settings.udp_port;
+	       get_be16(packet->transport - UDP_HEADER + 2) ==
+		       settings.udp_port;
 }
 
 void packet_copy_grh(const struct packet *packet, u8 *grh)
 {
-	size_t size = packet->route.type == GID_V2_IPV4 ? IPV4_SIZE : GRH_SIZE;
+	size_t size = packet->route.type == GID_V2_IPV4 ? IPV4_HEADER :
+							  GRH_SIZE;
 
 	memset(grh, 0, GRH_SIZE - size);
 	memcpy(grh + GRH_SIZE - size, packet->network, size);

@@ -46,13 +46,13 @@ void rq_read_record(struct qp *qp)
 		rq_doorbell(qp, pi);
 }
 
-static enum status parse(struct receive *receive, const u8 *wqe)
+static void parse(struct receive *receive, const u8 *wqe)
 {
 	for (u32 i = 0; i < receive->size / SGE_SIZE; i++) {
 		struct range sge = sge_decode(wqe + i * SGE_SIZE);
 
 		if (sge.length == TERMINATOR_LENGTH && !sge.key)
-			return STATUS_OK;
+			return;
 		if (!sge.length)
 			break;
 		receive->sges[i] = sge;
@@ -60,7 +60,6 @@ static enum status parse(struct receive *receive, const u8 *wqe)
 	}
 	if (model.hw == HIP08)
 		complain("a receive WQE lacks the terminator that HIP08 needs");
-	return STATUS_OK;
 }
 
 static void load(struct receive *receive, const struct buffer *wqes, u32 slot,
@@ -78,8 +77,9 @@ static void load(struct receive *receive, const struct buffer *wqes, u32 slot,
 		return;
 	journal("wqe queue=%s number=0x%x idx=%u words=%s",
 		receive->shared ? "srq" : "rq", number, slot,
-		journal_words(wqe, min_u64(receive->size / 4, 256)));
-	receive->status = parse(receive, wqe);
+		journal_words(wqe, receive->size / 4));
+	parse(receive, wqe);
+	receive->status = STATUS_OK;
 }
 
 static bool take_shared(struct qp *qp, struct srq *srq)
