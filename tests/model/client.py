@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Stand in for QEMU and hns3, so that the model can be tested without a guest."""
 
+import contextlib
 import mmap
 import os
 import select
@@ -91,6 +92,16 @@ class Model:
         sock.connect(str(self.dir / name))
         self.sockets.append(sock)
         return sock
+
+    @contextlib.contextmanager
+    def stopped(self):
+        """The model finds all that is sent meanwhile at once."""
+        self.process.send_signal(signal.SIGSTOP)
+        os.waitpid(self.process.pid, os.WUNTRACED)
+        try:
+            yield
+        finally:
+            self.process.send_signal(signal.SIGCONT)
 
     def log(self):
         return (self.dir / "log").read_text()

@@ -77,20 +77,25 @@ class Engine(Device):
         self.free = RAM + 0x10000
         self.box, self.aeq, self.ceq, self.cq, self.sq, self.rq = (self.page() for _ in range(6))
         self.sent = self.posted = self.polled = self.events = self.notified = 0
+        self.roots = {}
         self.set_up_function()
         self.create_mr(KEY)
         assert self.create_cq(CQN)
+        self.create_qp(QPN, state, **fields)
+
+    def create_qp(self, qpn, state=RTS, **fields):
         gid = int.from_bytes(MAPPED + PEER_IP, "little")
         assert self.modify(
-            STATE=INIT, PD=PD, SQ_SHIFT=6, RQ_SHIFT=6, RQ_SGE_SHIFT=1, SEND_CQN=CQN, RECV_CQN=CQN,
+            qpn, STATE=INIT, PD=PD, SQ_SHIFT=6, RQ_SHIFT=6, RQ_SGE_SHIFT=1,
+            SEND_CQN=CQN, RECV_CQN=CQN,
             SQ_PAGE_ADDR=self.sq >> 12, ACK_PAGE_ADDR=self.sq >> 12, RQ_PAGE_ADDR=self.rq >> 12,
             IRRL_ADDR=self.page() >> 6, TRRL_ADDR=self.page() >> 4, MTU=1, DQPN=PEER_QPN,
             DGID=gid % 2**64, DGID_REST=gid >> 64, DMAC=int.from_bytes(PEER_MAC, "little"),
             SEND_PSN=SEND_PSN, RECV_PSN=RECV_PSN, REMOTE_READ=1, REMOTE_WRITE=1, ATOMIC=1,
             MAX_READS=2, MAX_REPLIES=2, RETRY_LIMIT=7, RNR_LIMIT=7, RNR_TIMER=9, ACK_INTERVAL=6)
-        assert self.modify(**fields)
+        assert self.modify(qpn, **fields)
         for step in range(RTR, state + 1):
-            assert self.modify(STATE=step)
+            assert self.modify(qpn, STATE=step)
 
     def page(self):
         self.free += 0x1000
@@ -119,6 +124,7 @@ class Engine(Device):
         self.chain(0x850f, (*struct.unpack("<4I", MAPPED + IP), 1), struct.unpack("<IH", MAC))
         for write_root in (0x00, 0x10, 0x20, 0xa5):
             root, page = self.page(), self.page()
+            self.roots[write_root] = root
             self.poke(root, struct.pack("<Q", page))
             assert self.mailbox(write_root, 0, root)
             assert write_root == 0xa5 or self.mailbox(write_root + 1, 0, page)
@@ -137,8 +143,8 @@ class Engine(Device):
                       PAGE_ADDR=self.cq >> 12)
         return self.mailbox(CREATE_CQC, cqn, context("CQC", **fields | changes)[0])
 
-    def modify(self, **fields):
-        return self.mailbox(MODIFY_QPC, QPN, b"".join(context("QPC", 256, **fields)))
+    def modify(self, qpn=QPN, **fields):
+        return self.mailbox(MODIFY_QPC, qpn, b"".join(context("QPC", 256, **fields)))
 
     def ring(self, kind, queue, parameter):
         self.write(0x230, parameter << 32 | kind << 24 | queue, size=8)

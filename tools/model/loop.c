@@ -12,6 +12,7 @@
 
 #define NS_PER_S 1000000000ULL
 #define WATCHES_MAX 32
+#define WORK_BETWEEN_POLLS 16
 
 static u64 now;
 static bool quitting;
@@ -115,7 +116,11 @@ void watch_remove(struct watch *watch)
 			watches[i] = NULL;
 }
 
-void loop_step(u64 time)
+/*
+ * Thousands of busy queue pairs make a long round, and QEMU will not wait for
+ * it. Timers must: each would use up its retries before its sender's turn.
+ */
+static void step(u64 time, bool serve_sockets)
 {
 	static struct work end_of_round;
 
@@ -128,13 +133,20 @@ void loop_step(u64 time)
 	}
 
 	work_queue(&end_of_round);
-	while (queued.next != &end_of_round) {
+	for (size_t done = 1; queued.next != &end_of_round; done++) {
 		struct work *work = queued.next;
 
 		work_cancel(work);
 		work->fn(work);
+		if (serve_sockets && done % WORK_BETWEEN_POLLS == 0)
+			loop_poll();
 	}
 	work_cancel(&end_of_round);
+}
+
+void loop_step(u64 time)
+{
+	step(time, false);
 }
 
 static u64 clock_ns(void)
@@ -237,6 +249,6 @@ void loop_run(void)
 		now = clock_ns();
 		serve_fds(fds, n);
 		if (!quitting)
-			loop_step(now);
+			step(now, true);
 	}
 }
