@@ -120,6 +120,7 @@ static int hr_init_instance(struct hnae3_handle *handle)
 {
 	const struct hnae3_ae_ops *ops = handle->ae_algo->ops;
 	struct pci_dev *pdev = handle->pdev;
+	int err;
 
 	if (!hr_drives(pdev)) {
 		dev_info(&pdev->dev, "RoCE: %s are not supported\n",
@@ -129,13 +130,16 @@ static int hr_init_instance(struct hnae3_handle *handle)
 		return 0;
 	}
 
-	if (ops->ae_dev_resetting(handle) || ops->get_hw_reset_stat(handle)) {
+	if (ops->ae_dev_resetting(handle) || ops->get_hw_reset_stat(handle))
+		err = -ENODEV;
+	else
+		err = hr_attach(handle, false);
+
+	/* hns3 announces the end of a reset only to a client that has probed. */
+	if (err == -ENODEV)
 		dev_err(&pdev->dev,
 			"RoCE: the NIC is resetting; load the driver again\n");
-		return -EBUSY;
-	}
-
-	return hr_attach(handle, false);
+	return err;
 }
 
 static void hr_uninit_instance(struct hnae3_handle *handle, bool reset)

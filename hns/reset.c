@@ -12,7 +12,7 @@
 #include "reset.h"
 
 #define HR_RESET_POLL_MS 20
-/* The NIC driver may put a reset off for 12 s, and then wait 35 s for it. */
+/* The NIC driver may put a reset off for 10 s, and then wait 35 s for it. */
 #define HR_RESET_TIMEOUT (60 * HZ)
 /* Within its reset task it finishes no other, so only the hardware counts. */
 #define HR_RESET_NESTED_TIMEOUT HZ

@@ -51,7 +51,7 @@ bring_port_up() {
 	ip link set "$NETDEV" up
 }
 
-# hclge turns a request down within 12 s of the last reset.
+# hclge puts a request off within 10 s of the last reset.
 ethtool_reset() {
 	local resets
 
@@ -85,11 +85,14 @@ load_gives_device() {
 }
 
 reset_during_probe() {
-	local resets
+	local resets lines
 
 	resets=$(model resets)
 	rmmod hns_roce_hw_v2
 	vm-model fault cmd-reset,nth="$1"
+	lines=$(log_lines)
+	refute load_gives_device
+	dmesg | tail -n +$((lines + 1)) | grep 'RoCE: the NIC is resetting; load the driver again'
 	eventually load_gives_device
 	above "$resets" model resets
 	device_works
@@ -143,7 +146,7 @@ check "a reset while recovering from one" while_busy second_reset_during_recover
 check "unbinding hns3, while busy" while_busy unbind_and_bind
 check "PCI removal, while busy" while_busy remove_and_rescan
 if [ "$1" = all ]; then
-	# Each of these waits 12 s for hclge.
+	# Each of these waits 10 s for hclge.
 	check "ethtool --reset, while busy" while_busy ethtool_reset
 	check "a stalled command leads to a reset" while_busy stalled cmd-stall
 	check "a stalled mailbox leads to a reset" while_busy stalled mbox-stall
