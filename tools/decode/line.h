@@ -18,7 +18,8 @@
 
 /*
  * A word takes at most 14 characters as part of an SGE and 11 as raw hex.
- * The other keys of any event, or the fields of a context, fit in the rest.
+ * No event has more than two arrays of HNS_MAX_WORDS. Its other keys, or the
+ * fields of a context, fit in the rest.
  */
 #define HNS_LINE_MAX (32 * HNS_MAX_WORDS)
 

@@ -138,8 +138,10 @@ static void read_array(struct hns_event *event, const struct place *place,
 	unsigned int size, count;
 	const void *from = locate(event, place, swap, record, &size);
 
+	count = MIN(size / 4,
+		    place->to <= HNS_SGE ? HNS_MAX_WORDS : HNS_GID_WORDS);
+
 	/* A fixed array is longer than its descriptor, and its tail is stale. */
-	count = MIN(size / 4, HNS_MAX_WORDS);
 	if (place->to == HNS_DESC && hns_has(event, len)) {
 		event->cut |= event->len > count;
 		count = MIN(count, event->len);
