@@ -115,6 +115,19 @@ static bool has_descriptor(int kind)
 	       kind == HNS_CMDQ_REQ || kind == HNS_CMDQ_RESP;
 }
 
+/* trace-cmd prints these with no closing brace to show that all is there. */
+static bool sges_are_cut(const struct hns_event *event)
+{
+	unsigned int count = event->count[HNS_DESC];
+
+	if (event->kind == HNS_SQ_SGE)
+		return 4 * event->count[HNS_SGE] < event->bytes;
+	if (event->kind == HNS_RQ_WQE || event->kind == HNS_SRQ_WQE ||
+	    (event->kind == HNS_USER_WQE && event->type != HR_TRACE_SQ))
+		return !count || count % HNS_SGE_WORDS;
+	return false;
+}
+
 /* Returns what follows the event's name, or NULL if the line has none. */
 static char *find_event(char *text, int *kind)
 {
@@ -171,6 +184,7 @@ bool scan_event(struct scanner *s)
 			"the WQE is cut short, or holds something that is no word";
 	if (hns_has(event, len) && event->len < event->count[HNS_DESC])
 		event->count[HNS_DESC] = event->len;
+	event->cut = sges_are_cut(event);
 	if (kind == HNS_SQ_WQE) {
 		s->send_qpn = event->qpn;
 		s->send_type = event->qp_type;

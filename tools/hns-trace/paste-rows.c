@@ -6,6 +6,8 @@
 
 #define BETWEEN_WORDS " ,;{}\"|>`"
 #define ROW_WORDS 4
+#define UNNAMED_WORDS \
+	"cannot tell what these words are; add --as wqe, or another kind"
 
 /* Mainline dumps only those that failed, and a WQE has no number there. */
 static bool looks_like_cqe(const uint32_t *words)
@@ -44,6 +46,19 @@ static bool rows_are_cqes(const struct scanner *s)
 	return true;
 }
 
+/* A row may be missing, and a log has other dumps. NULL if this is a CQE. */
+static const char *doubt_cqe(const struct scanner *s, const uint32_t *cqe,
+			     bool first)
+{
+	if (!first || !s->heading || !s->heading_status)
+		return s->as == PASTE_CQE || looks_like_cqe(cqe) ?
+			       NULL :
+			       UNNAMED_WORDS;
+	if (hns_get(cqe, HR_CQE_STATUS) != s->heading_status)
+		return "these words do not have the status of their heading; is a row missing?";
+	return NULL;
+}
+
 static void report_cqes(struct scanner *s)
 {
 	const uint32_t *words = s->rows.event.words[HNS_DESC];
@@ -53,7 +68,7 @@ static void report_cqes(struct scanner *s)
 
 	finding.event.count[HNS_DESC] = HNS_CQE_WORDS;
 	for (unsigned int i = 0; i < count; i += HNS_CQE_WORDS) {
-		finding.line = s->rows.line + i / ROW_WORDS;
+		finding.line = s->word_lines[i];
 		if (count - i < HNS_CQE_WORDS) {
 			if (!first_half || !all_zero(words + i, count - i))
 				complain(
@@ -62,6 +77,7 @@ static void report_cqes(struct scanner *s)
 			return;
 		}
 		first_half = !first_half || looks_like_cqe(words + i);
+		finding.problem = doubt_cqe(s, words + i, !i);
 		memcpy(finding.event.words[HNS_DESC], words + i,
 		       4 * HNS_CQE_WORDS);
 		if (first_half)
@@ -80,9 +96,7 @@ void end_rows(struct scanner *s)
 	} else if (rows_are_cqes(s)) {
 		report_cqes(s);
 	} else if (s->as == PASTE_UNKNOWN) {
-		complain(
-			s, s->rows.line,
-			"cannot tell what these words are; add --as wqe, or another kind");
+		complain(s, s->rows.line, UNNAMED_WORDS);
 	} else {
 		s->found(&s->rows, s->context);
 	}
@@ -129,7 +143,8 @@ static void take_row(struct scanner *s)
 	if (!*total)
 		s->rows.line = s->line;
 	memcpy(s->rows.event.words[HNS_DESC] + *total, words, 4 * count);
-	*total += count;
+	while (count--)
+		s->word_lines[(*total)++] = s->line;
 }
 
 /* An array in braces is a descriptor by itself, whatever stands before it. */

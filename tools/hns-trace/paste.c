@@ -174,13 +174,18 @@ void scan_paste(char *text, size_t size, enum paste_kind as, finding_fn *found,
 			     .context = context };
 
 	for (s.at = text; s.at < s.limit; s.at = s.end + 1) {
+		const char *heading;
+
 		s.end = strchrnul(s.at, '\n');
 		*s.end = '\0';
 		s.line++;
 		note_resource(&s);
-		if (strstr(s.at, CQE_HEADING)) {
+		heading = strstr(s.at, CQE_HEADING);
+		if (heading) {
 			end_rows(&s);
 			s.heading = true;
+			s.heading_status = strtoul(
+				heading + strlen(CQE_HEADING), NULL, 16);
 			s.rows.line = s.line;
 		} else if (!scan_event(&s) && !scan_contexts(&s)) {
 			scan_row(&s);

@@ -18,7 +18,9 @@ struct scanner {
 
 	/* Rows of words that are not yet reported. */
 	struct finding rows;
+	unsigned int word_lines[HNS_MAX_WORDS];
 	bool heading;
+	unsigned long heading_status;
 };
 
 void complain(struct scanner *s, unsigned int line, const char *problem);
