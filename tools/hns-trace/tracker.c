@@ -361,6 +361,15 @@ static void other_event(struct tracker *t, struct device *dev,
 		end_qp(t, qp);
 }
 
+/* The reports count on a device without a name having no completions. */
+static bool is_usable(const struct hns_event *ev)
+{
+	if (ev->mainline ? ev->kind == HNS_CQE || ev->kind == HNS_CQE_ERR :
+			   !*ev->dev)
+		return false;
+	return !hns_event_is_short(ev) && ev->idx < QUEUE_MAX;
+}
+
 void track_event(struct tracker *t, const struct hns_event *ev)
 {
 	struct device *dev;
@@ -372,7 +381,7 @@ void track_event(struct tracker *t, const struct hns_event *ev)
 	t->seen[ev->kind]++;
 	if (ev->kind == HNS_DOORBELL)
 		return;
-	if (hns_event_is_short(ev) || ev->idx >= QUEUE_MAX) {
+	if (!is_usable(ev)) {
 		t->short_records++;
 		return;
 	}
