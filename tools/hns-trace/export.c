@@ -187,7 +187,8 @@ static void on_end(struct tracker *t, struct queue *queue,
 			emit_request(t, queue, request, 0, words[outcome]);
 		return;
 	}
-	if (!is_selected(t, queue->qp, completed_op(request, cqe), cqe->time))
+	if (!completion_is_selected(t, queue->qp, completed_op(request, cqe),
+				    cqe))
 		return;
 	status = hns_name(&hns_statuses, cqe->status);
 	if (request)

@@ -306,7 +306,8 @@ bool has_latency(const struct tracker *t, const struct queue *queue,
 	return outcome == COMPLETED && request && !cqe->status &&
 	       request->signaled &&
 	       (queue->type == HR_TRACE_SQ || t->settings->ops) &&
-	       is_selected(t, queue->qp, completed_op(request, cqe), cqe->time);
+	       completion_is_selected(t, queue->qp, completed_op(request, cqe),
+				      cqe);
 }
 
 uint64_t add_latency(struct qp *qp, unsigned int op,

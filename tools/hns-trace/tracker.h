@@ -77,6 +77,15 @@ static inline bool is_selected(const struct tracker *t, const struct qp *qp,
 	       time >= t->settings->since;
 }
 
+/* An SRQ is selected for any of its queue pairs; each completion is one's own. */
+static inline bool completion_is_selected(const struct tracker *t,
+					  const struct qp *qp, unsigned int op,
+					  const struct hns_event *cqe)
+{
+	return is_selected(t, qp, op, cqe->time) &&
+	       (!qp->srq || selects_qpn(t->settings, cqe->qpn));
+}
+
 static inline bool only_mainline(const struct tracker *t)
 {
 	return t->mainline_events && t->mainline_events == t->events;
