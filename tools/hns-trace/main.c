@@ -124,6 +124,16 @@ static uint64_t parse_seconds(const char *name, const char *text)
 	return time;
 }
 
+/* A time stamp as it is printed stands for all the times that round to it. */
+static uint64_t parse_bound(const char *name, const char *text, bool upper)
+{
+	uint64_t time = parse_seconds(name, text);
+
+	if (strlen(strchrnul(text, '.')) != strlen(".123456"))
+		return time;
+	return upper ? time + 499 : elapsed(500, time);
+}
+
 static void parse_qpns(struct hns_qpns *qpns, const char *name,
 		       const char *text)
 {
@@ -179,10 +189,10 @@ static void parse_option(struct settings *settings, const struct option *option)
 		parse_opcodes(settings, optarg);
 		break;
 	case SINCE:
-		settings->since = parse_seconds(name, optarg);
+		settings->since = parse_bound(name, optarg, false);
 		break;
 	case UNTIL:
-		settings->until = parse_seconds(name, optarg) ?: 1;
+		settings->until = parse_bound(name, optarg, true) ?: 1;
 		break;
 	case 'j':
 		settings->json = true;
