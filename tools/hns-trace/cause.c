@@ -141,6 +141,10 @@ static void explain_death(struct inquiry *q, const struct access *access,
 		conclude(q, "KEY_INVALIDATED",
 			 "Key 0x%x was %s %s before this request was posted.",
 			 access->key, how, before.text);
+	if (!access->owner)
+		conclude(
+			q, NULL,
+			"This trace would not show whether the peer has registered it again since.");
 }
 
 static void explain_key(struct inquiry *q, const struct access *access,
