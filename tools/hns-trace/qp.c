@@ -8,6 +8,31 @@ struct op_stats *qp_stats(struct qp *qp, unsigned int op)
 	return qp->ops[op];
 }
 
+static void add_up(struct totals *totals, const struct op_stats *stats,
+		   unsigned int op)
+{
+	if (op == OP_RECV || op == OP_RECV_RDMA_WITH_IMM) {
+		totals->receives += stats->posted;
+		totals->received += stats->succeeded;
+		/* A write with an immediate puts nothing into its receive. */
+		totals->received_bytes += op == OP_RECV ? stats->bytes : 0;
+	} else {
+		totals->sends += stats->posted;
+		totals->sent_bytes += stats->bytes;
+	}
+	totals->failed += stats->failed;
+	totals->flushed += stats->flushed;
+	totals->refused += stats->refused;
+}
+
+void qp_add_up(const struct qp *qp, const struct settings *settings,
+	       struct totals *totals)
+{
+	for (unsigned int op = 0; op < OP_COUNT; op++)
+		if (qp->ops[op] && selects_op(settings, op))
+			add_up(totals, qp->ops[op], op);
+}
+
 void qp_clear_stats(struct qp *qp)
 {
 	for (unsigned int op = 0; op < OP_COUNT; op++) {

@@ -12,6 +12,11 @@ struct op_stats {
 	struct histogram *latency; /* for the reports that keep one */
 };
 
+struct totals {
+	uint64_t sends, sent_bytes, receives, received, received_bytes;
+	uint64_t failed, flushed, refused;
+};
+
 struct device {
 	char name[HNS_DEV_LEN]; /* empty in mainline's events */
 	unsigned int number;
@@ -52,6 +57,10 @@ struct qp {
 };
 
 struct op_stats *qp_stats(struct qp *qp, unsigned int op);
+
+/* Adds the counts of the opcodes that @settings select. */
+void qp_add_up(const struct qp *qp, const struct settings *settings,
+	       struct totals *totals);
 void qp_clear_stats(struct qp *qp);
 void qp_free(void *qp);
 

@@ -3,11 +3,6 @@
 #include "input.h"
 #include "report.h"
 
-struct totals {
-	uint64_t sends, sent_bytes, receives, received, received_bytes;
-	uint64_t failed, flushed, refused;
-};
-
 static void add_opcode(json *rows, const struct qp *qp, unsigned int op)
 {
 	const struct op_stats *stats = qp->ops[op];
@@ -30,22 +25,6 @@ static void add_opcode(json *rows, const struct qp *qp, unsigned int op)
 	add_number(row, "min_size", stats->min);
 	add_number(row, "mean_size", stats->bytes / stats->messages);
 	add_number(row, "max_size", stats->max);
-}
-
-static void add_up(struct totals *totals, const struct op_stats *stats,
-		   unsigned int op)
-{
-	if (op == OP_RECV || op == OP_RECV_RDMA_WITH_IMM) {
-		totals->receives += stats->posted;
-		totals->received += stats->succeeded;
-		totals->received_bytes += op == OP_RECV ? stats->bytes : 0;
-	} else {
-		totals->sends += stats->posted;
-		totals->sent_bytes += stats->bytes;
-	}
-	totals->failed += stats->failed;
-	totals->flushed += stats->flushed;
-	totals->refused += stats->refused;
 }
 
 static void add_depth(json *object, const char *key, const struct queue *queue)
@@ -84,12 +63,10 @@ static void add_queue_pair(json *array, const struct tracker *t,
 	add_depth(object, "rq", &qp->rq);
 	add_number(object, "async_errors", qp->async_errors);
 	rows = add_array(object, "opcodes");
-	for (unsigned int op = 0; op < OP_COUNT; op++) {
-		if (!qp->ops[op] || !selects_op(t->settings, op))
-			continue;
-		add_opcode(rows, qp, op);
-		add_up(totals, qp->ops[op], op);
-	}
+	for (unsigned int op = 0; op < OP_COUNT; op++)
+		if (qp->ops[op] && selects_op(t->settings, op))
+			add_opcode(rows, qp, op);
+	qp_add_up(qp, t->settings, totals);
 }
 
 static void add_device(json *array, const struct tracker *t,

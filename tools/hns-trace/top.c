@@ -35,36 +35,22 @@ static void on_end(struct tracker *t, struct queue *queue,
 static void add_counts(json *row, const struct tracker *t, const struct qp *qp,
 		       uint64_t span)
 {
-	struct op_stats sends = {}, receives = {};
+	struct totals sum = {};
 
-	for (unsigned int op = 0; op < OP_COUNT; op++) {
-		const struct op_stats *stats = qp->ops[op];
-		bool receive = op == OP_RECV || op == OP_RECV_RDMA_WITH_IMM;
-		struct op_stats *sum = receive ? &receives : &sends;
-
-		if (!stats || !selects_op(t->settings, op))
-			continue;
-		sum->posted += stats->posted;
-		sum->succeeded += stats->succeeded;
-		sum->bytes += stats->bytes;
-		sends.failed += stats->failed;
-		sends.flushed += stats->flushed;
-		sends.refused += stats->refused;
-	}
-	add_number(row, "sends", sends.posted);
-	add_number(row, "send_bytes", sends.bytes);
-	add_number(row, "receives_posted", receives.posted);
-	add_number(row, "sends_per_s", 1e9 * sends.posted / span + 0.5);
-	add_number(row, "send_bytes_per_s", 1e9 * sends.bytes / span);
-	add_number(row, "errors", sends.failed + qp->async_errors);
+	qp_add_up(qp, t->settings, &sum);
+	add_number(row, "sends", sum.sends);
+	add_number(row, "send_bytes", sum.sent_bytes);
+	add_number(row, "receives_posted", sum.receives);
+	add_number(row, "sends_per_s", 1e9 * sum.sends / span + 0.5);
+	add_number(row, "send_bytes_per_s", 1e9 * sum.sent_bytes / span);
+	add_number(row, "errors", sum.failed + qp->async_errors);
 	if (!*qp->dev->name)
 		return;
-	add_number(row, "received", receives.succeeded);
-	add_number(row, "received_bytes", receives.bytes);
-	add_number(row, "received_per_s",
-		   1e9 * receives.succeeded / span + 0.5);
-	add_number(row, "flushed", sends.flushed);
-	add_number(row, "refused", sends.refused);
+	add_number(row, "received", sum.received);
+	add_number(row, "received_bytes", sum.received_bytes);
+	add_number(row, "received_per_s", 1e9 * sum.received / span + 0.5);
+	add_number(row, "flushed", sum.flushed);
+	add_number(row, "refused", sum.refused);
 }
 
 static bool is_busy(const struct tracker *t, const struct qp *qp)
