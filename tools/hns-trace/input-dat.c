@@ -1,18 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* trace.dat files, through libtracecmd. */
 #include <signal.h>
-#include <trace-cmd.h>
 #include <unistd.h>
 
 #include "input.h"
 #include "salvage.h"
-
-/* One CPU of one buffer. */
-struct stream {
-	struct tracecmd_input *buffer;
-	int cpu;
-	struct tep_record *next;
-};
+#include "stream.h"
 
 /*
  * The library's own merge looks at every CPU for every record, and these
@@ -34,30 +27,6 @@ static void sift_down(struct list *heap, size_t at)
 	streams[at] = stream;
 }
 
-static void add_streams(struct list *heap, struct tracecmd_input *buffer)
-{
-	int cpus = tep_get_cpus(tracecmd_get_tep(buffer));
-
-	for (int cpu = 0; cpu < cpus; cpu++) {
-		struct tep_record *record = tracecmd_read_data(buffer, cpu);
-		struct stream *stream;
-
-		if (!record)
-			continue;
-		stream = new_zeroed(struct stream);
-		*stream = (struct stream){ buffer, cpu, record };
-		list_append(heap, stream);
-	}
-}
-
-static void free_stream(void *memory)
-{
-	struct stream *stream = memory;
-
-	tracecmd_free_record(stream->next);
-	free(stream);
-}
-
 static void merge(struct tracker *t, const struct formats *formats,
 		  struct list *heap)
 {
@@ -75,8 +44,7 @@ static void merge(struct tracker *t, const struct formats *formats,
 					      source != stream->buffer;
 			source = stream->buffer;
 		}
-		tracecmd_free_record(stream->next);
-		stream->next = tracecmd_read_data(stream->buffer, stream->cpu);
+		t->damaged |= !stream_advance(stream);
 		if (!stream->next) {
 			free(stream);
 			heap->items[0] = heap->items[--heap->count];
@@ -141,7 +109,7 @@ void read_dat(struct tracker *t, int fd)
 		     t->truncated ? "truncated" :
 				    "damaged, or too new for this library");
 
-	add_streams(&heap, top);
+	add_streams(&heap, top, info.page_size);
 	for (int i = 0; i < tracecmd_buffer_instances(top); i++) {
 		struct tracecmd_input *instance =
 			tracecmd_buffer_instance_handle(top, i);
@@ -150,7 +118,7 @@ void read_dat(struct tracker *t, int fd)
 		if (!instance)
 			continue;
 		list_append(&instances, instance);
-		add_streams(&heap, instance);
+		add_streams(&heap, instance, info.page_size);
 	}
 	formats_init(&formats, tracecmd_get_tep(top));
 	merge(t, &formats, &heap);

@@ -14,9 +14,12 @@ static void note_gaps(json *notes, const struct tracker *t)
 
 	append_textf(
 		notes,
-		"%s lost, in %s gap%s, the last ending at %s. Counts are too low, and nothing is paired across a gap. Record with a larger buffer (trace-cmd -b, perf -m).",
+		"%s lost, in %s gap%s, the last ending at %s. Counts are too low, and nothing is paired across a gap.%s",
 		amount, show(AS_COUNT, t->gaps).text, plural(t->gaps),
-		show(AS_TIME, t->last_gap).text);
+		show(AS_TIME, t->last_gap).text,
+		t->damaged ?
+			"" :
+			" Record with a larger buffer (trace-cmd -b, perf -m).");
 	free(amount);
 }
 
@@ -45,6 +48,10 @@ static void add_notes(json *notes, const struct tracker *t)
 		append_textf(
 			notes,
 			"The file is truncated, and this is what could be read. It keeps each CPU's events apart, so those of some CPUs may be missing throughout, completions among them.");
+	if (t->damaged)
+		append_textf(
+			notes,
+			"The file is damaged: some of its pages could not be read.");
 	if (t->gaps)
 		note_gaps(notes, t);
 	if (t->mainline_events)
@@ -83,6 +90,7 @@ json *new_report(const struct tracker *t)
 	add_number(trace, "gaps", t->gaps);
 	add_number(trace, "lost_events", t->lost);
 	add_bool(trace, "truncated", t->truncated);
+	add_bool(trace, "damaged", t->damaged);
 	add_notes(add_array(report, "notes"), t);
 	return report;
 }
@@ -110,11 +118,11 @@ void print_notes(json *report)
 
 int trace_status(const struct tracker *t)
 {
-	if (!t->truncated)
+	if (!t->truncated && !t->damaged)
 		return EXIT_SUCCESS;
 	fflush(stdout);
-	warnx("%s: the file is truncated; reported what could be read",
-	      t->settings->file);
+	warnx("%s: the file is %s; reported what could be read",
+	      t->settings->file, t->truncated ? "truncated" : "damaged");
 	return EXIT_FAILURE;
 }
 

@@ -22,7 +22,7 @@ json *new_report(const struct tracker *t);
 int finish_report(struct tracker *t, json *report, void (*print_text)(json *));
 void print_notes(json *report);
 
-/* Warns of a truncated file, and returns the exit status. */
+/* Warns of a truncated or damaged file, and returns the exit status. */
 int trace_status(const struct tracker *t);
 
 /* "qp 0x8" or "srq 0x1", and the same with its device before it. */

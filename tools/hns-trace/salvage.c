@@ -16,6 +16,7 @@
 #include "util.h"
 
 #define MAGIC_SIZE 10
+#define MIN_PAGE_SIZE 4096
 #define SECTION_HEADER_SIZE 16
 #define SECTION_COMPRESSED 1
 #define TAG_SIZE sizeof("flyrecord")
@@ -296,9 +297,28 @@ static void describe_buffer(struct image *in, const struct section *data,
 	patch(in, option + 2, 4, ftello(in->copy) - option - 6);
 }
 
+/* In version 7, each buffer has a page size of its own. */
+static void read_v7_options(struct image *in)
+{
+	uint64_t start, next, size;
+	unsigned int id;
+
+	while ((id = next_option(in, &start)) != ID_DONE) {
+		if (id != ID_BUFFER)
+			continue;
+		next = in->at;
+		seek(in, start + 8);
+		skip_string(in); /* its name and its clock */
+		skip_string(in);
+		size = get(in, 4);
+		in->info->page_size = MAX(in->info->page_size, size);
+		seek(in, next);
+	}
+}
+
 static enum dat_state mend_v7(struct image *in)
 {
-	uint64_t link = 0, unlisted = 0, first_data = 0, data;
+	uint64_t link = 0, unlisted = 0, first_data = 0;
 	struct section section;
 	bool ended = false;
 
@@ -315,8 +335,8 @@ static enum dat_state mend_v7(struct image *in)
 			continue;
 		link = section.end - 8; /* to the next options */
 		unlisted = section.end;
-		for (seek(in, section.start); next_option(in, &data);)
-			;
+		seek(in, section.start);
+		read_v7_options(in);
 		seek(in, section.end);
 	}
 	if (ended && !in->overrun)
@@ -360,6 +380,7 @@ enum dat_state salvage(int fd, struct dat_info *info)
 	in.big_endian = get(&in, 1);
 	skip(&in, 1);
 	in.page_size = get(&in, 4);
+	info->page_size = MAX(in.page_size, MIN_PAGE_SIZE);
 
 	/* What is neither whole nor known here is for the library to judge. */
 	if (in.overrun)

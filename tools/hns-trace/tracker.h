@@ -57,7 +57,7 @@ struct tracker {
 	uint64_t short_records, unmatched;
 
 	/* Set by whoever reads the trace. */
-	bool truncated, counter_clock, several_buffers;
+	bool truncated, damaged, counter_clock, several_buffers;
 };
 
 void track_event(struct tracker *t, const struct hns_event *event);
