@@ -86,7 +86,8 @@ static bool peer_is_empty(const struct tracker *t, const struct qp *qp)
 	const struct qp *peer = qp_peer(qp, &t->devices);
 
 	return peer && peer->created && !peer->user && peer->gaps == t->gaps &&
-	       peer->srqn == HR_TRACE_NO_QUEUE && !peer->rq.depth;
+	       t->gap_ahead <= t->last_gap && peer->srqn == HR_TRACE_NO_QUEUE &&
+	       !peer->rq.depth;
 }
 
 /* @event is a completion, or the WQE that a user's CQ names. */
@@ -105,7 +106,7 @@ static void fail(struct tracker *t, struct story *story,
 	story->queue = queue;
 	story->op = request ? request->op : completed_op(NULL, event);
 	story->last_success = queue->last_success;
-	story->last_gap = t->last_gap;
+	story->last_gap = MAX(t->last_gap, t->gap_ahead);
 	story->peer_was_empty = peer_is_empty(t, story->qp);
 	if (event->kind == HNS_USER_WQE) {
 		tell(story, event->time,

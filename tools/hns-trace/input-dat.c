@@ -27,11 +27,20 @@ static void sift_down(struct list *heap, size_t at)
 	streams[at] = stream;
 }
 
+/* A gap shows only at its end, and the other CPUs' events go on meanwhile. */
+static void look_ahead(struct tracker *t, const struct stream *stream)
+{
+	if (stream->next && stream->next->missed_events)
+		t->gap_ahead = MAX(t->gap_ahead, stream->next->ts);
+}
+
 static void merge(struct tracker *t, const struct formats *formats,
 		  struct list *heap)
 {
 	struct tracecmd_input *source = NULL;
 
+	for (size_t i = 0; i < heap->count; i++)
+		look_ahead(t, heap->items[i]);
 	for (size_t at = heap->count / 2; at--;)
 		sift_down(heap, at);
 	while (heap->count) {
@@ -45,6 +54,7 @@ static void merge(struct tracker *t, const struct formats *formats,
 			source = stream->buffer;
 		}
 		t->damaged |= !stream_advance(stream);
+		look_ahead(t, stream);
 		if (!stream->next) {
 			free(stream);
 			heap->items[0] = heap->items[--heap->count];

@@ -54,6 +54,11 @@ static void add_notes(json *notes, const struct tracker *t)
 			"The file is damaged: some of its pages could not be read.");
 	if (t->gaps)
 		note_gaps(notes, t);
+	if (t->gap_ahead > t->last_gap)
+		append_textf(
+			notes,
+			"Events were lost in a gap that ends at %s and may begin before --until. Counts may be too low, and requests that completed may look outstanding.",
+			show(AS_TIME, t->gap_ahead).text);
 	if (t->mainline_events)
 		append_textf(
 			notes,

@@ -57,6 +57,7 @@ struct tracker {
 	uint64_t short_records, unmatched;
 
 	/* Set by whoever reads the trace. */
+	uint64_t gap_ahead; /* the end of a gap that may have begun already */
 	bool truncated, damaged, counter_clock, several_buffers;
 };
 
