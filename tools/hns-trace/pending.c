@@ -157,6 +157,18 @@ static void print_last_posts(json *posts)
 	}
 }
 
+/* A file tells when it was saved, but not when tracing stopped. */
+static void print_reference(json *trace)
+{
+	uint64_t end = number_of(trace, "end_ns");
+	uint64_t quiet = elapsed(number_of(trace, "last_ns"), end);
+
+	printf("Ages are at %s, %s after the last event.\n",
+	       show(AS_TIME, end).text, show(AS_DURATION, quiet).text);
+	if (quiet)
+		puts("If tracing was off by then, the last requests may have completed unseen.");
+}
+
 static void print_pending(json *report)
 {
 	static const struct column columns[] = {
@@ -168,13 +180,15 @@ static void print_pending(json *report)
 		{}
 	};
 	json *queue, *receives = member(report, "receive_queues");
+	json *trace = member(report, "trace");
 
-	printf("Ages are at %s, where the recording ends.\n",
-	       show(AS_TIME, number_of(member(report, "trace"), "end_ns")).text);
+	print_reference(trace);
 	if (member(report, "last_posts"))
 		print_last_posts(member(report, "last_posts"));
 	else if (!length_of(member(report, "send_queues")))
-		puts("\nNo send is outstanding.");
+		puts(number_of(trace, "gaps") ?
+			     "\nOf the sends posted since the last gap, none is outstanding." :
+			     "\nNo send is outstanding.");
 	for_each_item(queue, member(report, "send_queues"))
 		print_backlog(queue);
 	if (!length_of(receives))
