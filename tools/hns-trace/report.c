@@ -113,7 +113,7 @@ static void print_heading(json *trace)
 	       show(AS_DURATION, elapsed(first, last)).text);
 }
 
-void print_notes(json *report)
+static void print_notes(json *report)
 {
 	json *note;
 
@@ -153,16 +153,8 @@ struct cell qp_name(const struct qp *qp)
 	return cell;
 }
 
-struct cell qp_full_name(const struct qp *qp)
-{
-	struct cell cell;
-
-	sprintf(cell.text, "%s%s%.20s", qp->dev->name,
-		*qp->dev->name ? " " : "", qp_name(qp).text);
-	return cell;
-}
-
-struct cell gid_text(const uint8_t *gid)
+/* An IPv4 GID is shown as the address that it stands for. */
+static struct cell gid_text(const uint8_t *gid)
 {
 	struct in6_addr address;
 	struct cell cell;

@@ -20,17 +20,12 @@ json *new_report(const struct tracker *t);
 
 /* Prints @report, with @print_text or as JSON, and frees it and the tracker. */
 int finish_report(struct tracker *t, json *report, void (*print_text)(json *));
-void print_notes(json *report);
 
 /* Warns of a truncated or damaged file, and returns the exit status. */
 int trace_status(const struct tracker *t);
 
-/* "qp 0x8" or "srq 0x1", and the same with its device before it. */
+/* "qp 0x8" or "srq 0x1". */
 struct cell qp_name(const struct qp *qp);
-struct cell qp_full_name(const struct qp *qp);
-
-/* An IPv4 GID is shown as the address that it stands for. */
-struct cell gid_text(const uint8_t *gid);
 
 /* Adds "dev", and "qpn" or "srqn". */
 void add_identity(json *object, const struct qp *qp);
