@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* perf.data files: "perf script" reads them, and our plugin relays the events. */
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
@@ -112,6 +113,7 @@ static bool read_line(struct tracker *t, char *text)
 	return true;
 }
 
+/* They may quote names from the file. */
 static void repeat_messages(FILE *messages)
 {
 	char *line = NULL;
@@ -119,10 +121,15 @@ static void repeat_messages(FILE *messages)
 
 	end_progress();
 	rewind(messages);
-	while (getline(&line, &size, messages) > 0)
-		if (!strstr(line,
-			    "'trace' not valid for")) /* due to our flags */
-			fprintf(stderr, "perf: %s", line);
+	while (getline(&line, &size, messages) > 0) {
+		if (strstr(line,
+			   "'trace' not valid for")) /* our flags' doing */
+			continue;
+		line[strcspn(line, "\n")] = '\0';
+		for (char *c = line; *c; c++)
+			*c = isprint((unsigned char)*c) ? *c : '?';
+		fprintf(stderr, "perf: %s\n", line);
+	}
 	free(line);
 }
 
