@@ -228,7 +228,7 @@ int run_summary(const struct settings *settings)
 	if (t.unmatched)
 		append_textf(
 			member(report, "notes"),
-			"The posts of %s completion%s are not in the trace, so depths may be too low.",
+			"%s completion%s could not be paired with a post, so depths may be too low.",
 			show(AS_COUNT, t.unmatched).text, plural(t.unmatched));
 	devices = add_array(report, "devices");
 	for (size_t i = 0; i < t.devices.count; i++)
