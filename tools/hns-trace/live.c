@@ -105,6 +105,11 @@ static void open_readers(void)
 	}
 }
 
+bool live_is_mainline(void)
+{
+	return tracefs_dir_exists(NULL, "events/" HNS_MAINLINE_SYSTEM);
+}
+
 void live_start(void)
 {
 	struct tep_handle *tep = must(tep_alloc());
@@ -115,7 +120,7 @@ void live_start(void)
 		errx(EXIT_FAILURE,
 		     "cannot read tracefs: run as root, on a kernel with event tracing");
 	if (!tracefs_dir_exists(NULL, "events/" HNS_SYSTEM) &&
-	    !tracefs_dir_exists(NULL, "events/" HNS_MAINLINE_SYSTEM))
+	    !live_is_mainline())
 		errx(EXIT_FAILURE,
 		     "this kernel has no hns events: load the driver with 'modprobe hns_roce'");
 

@@ -8,6 +8,9 @@
 /* Ends the program, with the reason, if it cannot trace. */
 void live_start(void);
 
+/* Is the loaded driver mainline's? */
+bool live_is_mainline(void);
+
 /* The time on the instance's clock. */
 uint64_t live_now(void);
 

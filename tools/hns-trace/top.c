@@ -102,7 +102,7 @@ static json *make_frame(struct tracker *t, uint64_t span)
 	add_number(frame, "events", t->events);
 	add_number(frame, "gaps", t->gaps);
 	add_number(frame, "lost_events", t->lost);
-	add_bool(frame, "mainline", t->mainline_events);
+	add_bool(frame, "mainline", live_is_mainline());
 	rows = add_array(frame, "queue_pairs");
 	for (size_t i = 0; i < t->qps.count; i++) {
 		if (is_busy(t, t->qps.items[i]))
@@ -117,7 +117,16 @@ static json *make_frame(struct tracker *t, uint64_t span)
 	return frame;
 }
 
-static void print_frame(json *frame)
+static const char *why_empty(const struct settings *settings, bool mainline)
+{
+	if (mainline && settings->devs.count)
+		return "--dev selects nothing: mainline's events do not name their device.";
+	if (settings->devs.count || settings->qpns.count || settings->ops)
+		return "No busy queue pair matches the filters.";
+	return "No kernel queue pair is busy. User space posts without the kernel.";
+}
+
+static void print_frame(json *frame, const struct settings *settings)
 {
 	static const struct column columns[] = {
 		{ "DEVICE", "dev", AS_TEXT },
@@ -135,6 +144,7 @@ static void print_frame(json *frame)
 		{}
 	};
 	json *rows = member(frame, "queue_pairs");
+	bool mainline = json_object_get_boolean(member(frame, "mainline"));
 	size_t hidden = 0;
 	struct winsize screen;
 
@@ -154,13 +164,13 @@ static void print_frame(json *frame)
 	       show(AS_DURATION, number_of(frame, "interval_ns")).text);
 	if (number_of(frame, "gaps"))
 		puts("Events were lost: these figures are too low.");
-	if (json_object_get_boolean(member(frame, "mainline")))
+	if (mainline)
 		puts("Mainline's driver traces no completions: no latency, depth or receives.");
 	print_table(rows, columns);
 	if (hidden)
 		printf("  and %zu more\n", hidden);
 	if (!length_of(rows))
-		puts("  No kernel queue pair is busy. User space posts without the kernel.");
+		printf("  %s\n", why_empty(settings, mainline));
 	putchar('\n');
 }
 
@@ -193,7 +203,7 @@ int run_top(const struct settings *settings)
 			puts(json_object_to_json_string_ext(
 				frame, JSON_C_TO_STRING_PLAIN));
 		else
-			print_frame(frame);
+			print_frame(frame, settings);
 		json_object_put(frame);
 		if (fflush(stdout))
 			break;

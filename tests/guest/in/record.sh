@@ -33,6 +33,16 @@ record() {
 	[ -e "/tmp/$name.ok" ] || { cat "$name.txt" && false; }
 }
 
+# perf_record FILE ARGUMENT...
+perf_record() {
+	file=$1
+	shift
+	umount /proc/kallsyms
+	perf record -a --no-buildid -e "$system:*" -o "/tmp/$file" "$@"
+	mount --bind /tmp/no-symbols /proc/kallsyms
+	cp "/tmp/$file" .
+}
+
 step_faults() {
 	for fault in bad_rkey past_end stale_key short_recv no_recv lost_peer full_sq; do
 		record $fault $verbs_test fault.$fault
@@ -86,16 +96,18 @@ step_overrun() {
 	trace-cmd start -b 16 -e hns
 	nvme_verify
 	save overrun
+
+	# A stopped perf empties no buffer. The loss shows at that CPU's next record.
+	# shellcheck disable=SC2016
+	perf_record overrun.data -m 1 -- sh -c '
+		io() { taskset 1 dd if="$0" of=/dev/null bs=4k count="$1" iflag=direct status=none; }
+		kill -STOP $PPID; io 40; kill -CONT $PPID; sleep 0.5; io 10' "$NVME_DEV"
 	nvme_disconnect
 	nvme_target_down
 }
 
 step_perf() {
-	umount /proc/kallsyms
-	perf record -a --no-buildid -m 512 -e "$system:*" -o /tmp/perf.data -- \
-		$verbs_test script.opcodes fault.stale_key >perf.txt
-	mount --bind /tmp/no-symbols /proc/kallsyms
-	cp /tmp/perf.data .
+	perf_record perf.data -m 512 -- $verbs_test script.opcodes fault.stale_key >perf.txt
 }
 
 await_instance() {
@@ -108,7 +120,9 @@ await_instance() {
 step_top() {
 	./hns-trace top --json --interval 0.2 >top.json &
 	await_instance $! top.json
+	vm-model stats >top.before
 	$verbs_test script.opcodes >top.txt
+	vm-model stats >top.after
 	[ "$system" != hns ] || $verbs_test fault.bad_rkey >top-fault.txt
 	kill -TERM $!
 	wait $!
@@ -122,6 +136,7 @@ step_top() {
 	./hns-trace top --interval 0.1 | head -n 1 >top-first-line
 	ls $tracing/instances >top-after-pipe
 	cat $tracing/set_event >top-main-events
+	./hns-trace top --interval 0.1 --count 1 --dev ff:00.0 >top-other-device
 }
 
 # What mainline's users have to paste.
