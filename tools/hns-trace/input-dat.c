@@ -103,6 +103,7 @@ void read_dat(struct tracker *t, int fd)
 		     "%s: the file is truncated in its headers, before any event",
 		     file);
 	t->truncated = state == DAT_CUT;
+	t->damaged = info.damaged;
 	t->counter_clock = info.counter_clock;
 	t->end = t->truncated ? 0 : info.saved;
 

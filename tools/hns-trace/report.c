@@ -51,7 +51,7 @@ static void add_notes(json *notes, const struct tracker *t)
 	if (t->damaged)
 		append_textf(
 			notes,
-			"The file is damaged: some of its pages could not be read.");
+			"The file is damaged: some of its pages could not be read. Their events are missing, completions among them.");
 	if (t->gaps)
 		note_gaps(notes, t);
 	if (t->gap_ahead > t->last_gap)

@@ -297,30 +297,48 @@ static void describe_buffer(struct image *in, const struct section *data,
 	patch(in, option + 2, 4, ftello(in->copy) - option - 6);
 }
 
-/* In version 7, each buffer has a page size of its own. */
-static void read_v7_options(struct image *in)
+/* No chunk is empty. The library takes zeros for that, and loses the rest. */
+static bool chunks_are_zeroed(struct image in, uint64_t start)
 {
-	uint64_t start, next, size;
-	unsigned int id;
+	seek(&in, start);
+	for (uint32_t n = get(&in, 4); n && !in.overrun; n--) {
+		uint32_t size = get(&in, 4);
 
-	while ((id = next_option(in, &start)) != ID_DONE) {
-		if (id != ID_BUFFER)
-			continue;
-		next = in->at;
-		seek(in, start + 8);
-		skip_string(in); /* its name and its clock */
-		skip_string(in);
-		size = get(in, 4);
-		in->info->page_size = MAX(in->info->page_size, size);
-		seek(in, next);
+		if (skip(&in, size + UINT64_C(4)) && !size)
+			return true;
+	}
+	return false;
+}
+
+/* Looks at what describe_buffer() would write, starting at @start. */
+static void inspect_buffer(struct image in, uint64_t start)
+{
+	struct image header = in;
+	struct section data;
+	uint64_t page_size;
+
+	seek(&in, start);
+	seek(&header, get(&in, 8));
+	skip_string(&in); /* its name and its clock */
+	skip_string(&in);
+	page_size = get(&in, 4);
+	in.info->page_size = MAX(in.info->page_size, page_size);
+	if (!next_section(&header, &data) || !(data.flags & SECTION_COMPRESSED))
+		return;
+	for (uint32_t cpus = get(&in, 4); cpus && skip(&in, 4); cpus--) {
+		uint64_t offset = get(&in, 8);
+
+		if (get(&in, 8) && chunks_are_zeroed(in, offset))
+			in.info->damaged = true;
 	}
 }
 
 static enum dat_state mend_v7(struct image *in)
 {
-	uint64_t link = 0, unlisted = 0, first_data = 0;
+	uint64_t link = 0, unlisted = 0, first_data = 0, data;
 	struct section section;
 	bool ended = false;
+	unsigned int id;
 
 	skip_string(in); /* the compression's name and version */
 	skip_string(in);
@@ -335,8 +353,9 @@ static enum dat_state mend_v7(struct image *in)
 			continue;
 		link = section.end - 8; /* to the next options */
 		unlisted = section.end;
-		seek(in, section.start);
-		read_v7_options(in);
+		for (seek(in, section.start); (id = next_option(in, &data));)
+			if (id == ID_BUFFER)
+				inspect_buffer(*in, data);
 		seek(in, section.end);
 	}
 	if (ended && !in->overrun)

@@ -16,6 +16,7 @@ struct dat_info {
 	int copy; /* if DAT_CUT: a temporary file that the library accepts */
 	uint64_t saved; /* when the recording was saved; 0 if unknown */
 	uint64_t page_size; /* the largest of any buffer; never 0 */
+	bool damaged; /* some CPU's data ends early */
 	bool counter_clock; /* its times are not nanoseconds */
 };
 
