@@ -47,7 +47,7 @@ step_faults() {
 	for fault in bad_rkey past_end stale_key short_recv no_recv lost_peer full_sq; do
 		record $fault $verbs_test fault.$fault
 	done
-	record user_key ./bad-key "$IBDEV" "$GID_INDEX"
+	record user_key ./bad-key
 }
 
 step_opcodes() {
