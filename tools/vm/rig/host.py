@@ -2,7 +2,9 @@
 """The packages and the apt settings of the machine that the rig runs on."""
 
 import os
+import platform
 import re
+import shutil
 import subprocess
 from functools import cache
 
@@ -17,6 +19,10 @@ def _output(*command: str) -> str:
 
 def install(*patterns: str) -> None:
     """Install what the matching files in packages/host.d name, if it is missing."""
+    if platform.machine() != "x86_64":
+        raise RigError(f"the rig needs an x86-64 machine, and this one is {platform.machine()}")
+    if not shutil.which("dpkg-query"):
+        raise RigError("the rig needs Debian, and this machine has no dpkg-query")
     states = _output("dpkg-query", "-Wf", "${db:Status-Status} ${Package}\n")
     have = set(re.findall(r"^installed (.*)", states, re.M))
     wanted = package_list(*(f"host.d/{pattern}" for pattern in patterns))

@@ -17,7 +17,7 @@ PROGRAM = "build/hns-model"
 
 
 def build() -> None:
-    host.install("model")
+    host.install("rig", "model")
     with locked(TOP / "build/vm/model.lock", "building the model"):
         if subprocess.call(["make", "-s", f"-j{JOBS}", "-C", TOP, PROGRAM], stdout=2):
             raise RigError("cannot build the model; the messages above say why")

@@ -103,9 +103,10 @@ class Session:
 
     def _boot(self) -> None:
         plan = self.plan
-        lines = [guest.prepare(spec, self.scratch, plan.share) for spec in plan.specs]
+        # The model first, so that all missing host packages are named before the long set-up.
         if not plan.socket and any(spec.devices and spec.driver != "rxe" for spec in plan.specs):
             model.build()
+        lines = [guest.prepare(spec, self.scratch, plan.share) for spec in plan.specs]
         if plan.shell:
             self.keyboard, fd = self.loop.channel(forward(sys.stdout.buffer))
             lines[0].terminal(fd)
