@@ -22,6 +22,7 @@ from .kernel import GUESTS
 from .session import Plan, Session
 
 FOR_EVER = 10**7
+LOG = re.compile(r"(guest|peer)(-qemu|-model\d)?\.log")
 
 
 def _between(low: int, high: int) -> Callable[[str], int]:
@@ -143,8 +144,9 @@ def main(words: list[str]) -> int:
     folder = args.logs or CACHE / "logs"
     folder.mkdir(parents=True, exist_ok=True)
     logs = args.logs or Path(tempfile.mkdtemp(prefix="run-", dir=folder))
-    for old in (*logs.glob("guest*.log"), *logs.glob("peer*.log")):
-        old.unlink()
+    for old in logs.iterdir():
+        if LOG.fullmatch(old.name):
+            old.unlink()
 
     status = 0
     # In /tmp, since a socket's path must be short.
