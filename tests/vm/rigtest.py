@@ -23,12 +23,12 @@ def wait_for(condition, what, seconds=300):
 class Command:
     """Its descendants carry a mark in their environment."""
 
-    def __init__(self, name, *args, env=None, stdin=subprocess.DEVNULL):
+    def __init__(self, name, *args, env=None, stdin=subprocess.DEVNULL, cwd=SCRATCH):
         self.mark = uuid.uuid4().hex
         self.files = [SCRATCH / f"{self.mark}.{stream}" for stream in ("out", "err")]
         with self.files[0].open("w") as out, self.files[1].open("w") as err:
             self.process = subprocess.Popen(
-                [VM / name, *args], stdin=stdin, stdout=out, stderr=err, cwd=SCRATCH,
+                [VM / name, *args], stdin=stdin, stdout=out, stderr=err, cwd=cwd,
                 env=dict(os.environ, RIG_TEST_MARK=self.mark, **env or {}))
 
     @property

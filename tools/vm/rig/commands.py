@@ -21,7 +21,8 @@ def _parser(command: Command) -> argparse.ArgumentParser:
 
 def _in_toolchain(words: list[str]) -> int:
     here = Path.cwd()
-    if len(here.parts) == 1 or here.parts[1] in ("usr", "etc", "proc", "dev"):
+    hidden = toolchain.root() / here.relative_to("/")
+    if any(hidden.glob("*")) or here.parts[1] in ("proc", "dev"):
         raise RigError(f"{here} would hide the toolchain's own; run this from another folder")
     command = toolchain.sandbox(words, here, read={str(CACHE): CACHE},
                                 write={str(TOP): TOP, str(here): here})

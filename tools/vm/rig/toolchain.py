@@ -34,6 +34,16 @@ def sparse() -> Path:
                 lambda work: Archive(work, "sid", "amd64").unpack(["sparse"], work.folder))
 
 
+def _show(tree: Path, path: Path, places: Sequence[Path]) -> list[Word]:
+    """Show the toolchain's path, part by part where a place needs a mount point below it."""
+    real = tree / path.relative_to("/")
+    if real.is_symlink():
+        return ["--symlink", real.readlink(), path]
+    if any(path in place.parents for place in places):
+        return [word for part in real.iterdir() for word in _show(tree, path / part.name, places)]
+    return ["--ro-bind", real, path]
+
+
 def sandbox(command: Sequence[Word], cwd: Word = "/", read: Mapping[str, Path] = {},
             write: Mapping[str, Path] = {}, env: Mapping[str, str] = {}) -> list[Word]:
     """Return the words that run command in the toolchain, with no network.
@@ -44,13 +54,12 @@ def sandbox(command: Sequence[Word], cwd: Word = "/", read: Mapping[str, Path] =
     (CACHE / "ccache").mkdir(exist_ok=True)
     words: list[Word] = ["bwrap", "--die-with-parent", "--unshare-pid", "--unshare-net",
                          "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"]
-    for name in ("usr", "etc", "var"):
-        words += ["--ro-bind", tree / name, f"/{name}"]
-    for name in ("bin", "lib", "lib64", "sbin"):
-        words += ["--symlink", f"usr/{name}", f"/{name}"]
+    places = sorted({**read, **write})
+    for name in ("/usr", "/etc", "/var", "/bin", "/lib", "/lib64", "/sbin"):
+        words += _show(tree, Path(name), [Path(place) for place in places])
     words += ["--ro-bind", sparse() / "usr/bin", "/usr/local/bin",
               "--bind", CACHE / "ccache", "/ccache"]
-    for place in sorted({**read, **write}):
+    for place in places:
         words += (["--bind", write[place], place] if place in write
                   else ["--ro-bind", read[place], place])
     settings = {"PATH": "/usr/local/bin:/usr/bin:/usr/sbin", "HOME": "/tmp", "TMPDIR": "/tmp",
