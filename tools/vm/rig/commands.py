@@ -79,7 +79,14 @@ def cc(words: list[str]) -> int:
     the current folder and the checkout."""
     parser = _parser(cc)
     parser.add_argument("--kernel", choices=GUESTS, default="latest")
+    parser.add_argument("-o", dest="out", metavar="FILE")
     args, rest = parser.parse_known_args(words)
+    if args.out:
+        # Anywhere else, gcc would succeed and the file would vanish with the sandbox.
+        out = Path(args.out).resolve()
+        if not any(out.is_relative_to(seen) for seen in (Path.cwd(), TOP, Path(os.devnull))):
+            parser.error(f"'{args.out}' is outside the current folder and the checkout")
+        rest += ["-o", args.out]
     kernel = GUESTS[args.kernel]
     tree = rootfs.build(kernel.user_space, kernel.arch) / "tree"
     libraries = tree / "usr/lib" / kernel.compiler.partition("-gcc")[0]
