@@ -16,6 +16,9 @@ KERNEL_OPTIONS = ("loglevel=5 oops=panic panic=-1 nokaslr mitigations=off crypto
                   "log_buf_len=4M printk.devkmsg=on rcupdate.rcu_cpu_stall_timeout=120 "
                   "watchdog_thresh=60 sysctl.kernel.hung_task_timeout_secs=240")
 
+# QEMU would give up on a model after 5 s, as at a breakpoint. The rig has its own time-outs.
+MODEL_PATIENCE_MS = 24 * 3600 * 1000
+
 
 def fetch() -> Path:
     def unpack(work: Work) -> None:
@@ -92,6 +95,7 @@ class CommandLine:
     def model(self, number: int, socket: Path) -> None:
         self.words += ["-device", json.dumps({
             "driver": "vfio-user-pci", "id": f"hns{number}", "rombar": 0,
+            "x-msg-timeout": MODEL_PATIENCE_MS,
             "socket": {"type": "unix", "path": str(socket)}})]
 
     def virtio_net(self, mac: str, wire: Path, listen: bool) -> None:
