@@ -10,13 +10,14 @@ instead of "end", it logs what its processes wait for.
 import re
 import shlex
 import shutil
+import subprocess
 import sys
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Sequence
 
-from . import initramfs, kbuild, modules, rootfs
+from . import kbuild, modules, rootfs, toolchain
 from .base import HERE, TOP, RigError
 from .kernel import Kernel
 from .loop import Lines, Loop, forward
@@ -41,6 +42,14 @@ class Spec:
         return f"02:00:00:00:{device:02x}:{self.number:02x}"
 
 
+def _pack(folder: Path, initramfs: Path) -> None:
+    cpio = toolchain.sandbox(["sh", "-c", "find . | cpio --quiet -o -H newc -R 0:0"], "/stage",
+                             read={"/stage": folder})
+    with initramfs.open("wb") as out:
+        if subprocess.call(cpio, stdin=subprocess.DEVNULL, stdout=out):
+            raise RigError("cannot pack the initramfs; the messages above say why")
+
+
 def prepare(spec: Spec, scratch: Path, share: Path) -> CommandLine:
     """Set up and build what the guest needs. Return its command line, less ports and devices."""
     kernel = spec.kernel
@@ -62,7 +71,7 @@ def prepare(spec: Spec, scratch: Path, share: Path) -> CommandLine:
     (extra / "etc/vm/settings").write_text("".join(
         f"export VM_{name}={shlex.quote(str(value))}\n" for name, value in settings.items()))
     (extra / "etc/vm/command").write_text(spec.command, errors="surrogateescape")
-    initramfs.pack(stage, stage.with_suffix(".cpio"))
+    _pack(stage, stage.with_suffix(".cpio"))
 
     line = CommandLine(kernel, stage.with_suffix(".cpio"), spec.cpus, spec.memory, spec.icount)
     line.disk("root", root / "image")
