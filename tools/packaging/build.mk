@@ -1,6 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 # Installing on a real machine; see Documentation/installing.md.
 
+# Only bash expands the ~ in "make PREFIX=~/.local", and the recipes quote it.
+$(foreach name,PREFIX BINDIR DATADIR MANDIR PLUGINDIR DESTDIR KDIR KSRC SYSROOT, \
+	$(if $(filter ~/%,$(firstword $($(name)))), \
+		$(eval override export $(name) := $$(HOME)$$(patsubst ~/%,/%,$$($(name))))))
+
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
 DATADIR ?= $(PREFIX)/share
