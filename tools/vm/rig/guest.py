@@ -113,7 +113,11 @@ class Guest:
             self.trouble = rest
 
     def _hear_qemu(self, line: str) -> None:
-        print(line, file=sys.stderr, flush=True)
+        # QEMU carries on without a model, and says so for each access.
+        if re.search(r"vfio_user_\w+: Unable to write to socket", line):
+            self.trouble = self.trouble or "its model has gone"
+        if not self.trouble:
+            print(line, file=sys.stderr, flush=True)
 
     def tell(self, word: str) -> None:
         with suppress(ConnectionError):  # check() says why the guest has gone.
