@@ -6,6 +6,7 @@ import subprocess
 import time
 import uuid
 from pathlib import Path
+from typing import Any, Callable, Mapping
 
 TOP = Path(__file__).resolve().parents[2]
 VM = TOP / "tools/vm"
@@ -13,7 +14,7 @@ SCRATCH = Path(os.environ["SCRATCH"])
 NO_MODEL = ("--devices", "0", "--driver", "none")
 
 
-def wait_for(condition, what, seconds=300):
+def wait_for(condition: Callable[[], object], what: str, seconds: int = 300) -> None:
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
@@ -23,23 +24,24 @@ def wait_for(condition, what, seconds=300):
 class Command:
     """Its descendants carry a mark in their environment."""
 
-    def __init__(self, name, *args, env=None, stdin=subprocess.DEVNULL, cwd=SCRATCH):
+    def __init__(self, name: str, *args: str | Path, env: Mapping[str, str] = {},
+                 stdin: int = subprocess.DEVNULL, cwd: str | Path = SCRATCH):
         self.mark = uuid.uuid4().hex
         self.files = [SCRATCH / f"{self.mark}.{stream}" for stream in ("out", "err")]
         with self.files[0].open("w") as out, self.files[1].open("w") as err:
             self.process = subprocess.Popen(
                 [VM / name, *args], stdin=stdin, stdout=out, stderr=err, cwd=cwd,
-                env=dict(os.environ, RIG_TEST_MARK=self.mark, **env or {}))
+                env=dict(os.environ, RIG_TEST_MARK=self.mark, **env))
 
     @property
-    def out(self):
+    def out(self) -> str:
         return self.files[0].read_text(errors="replace")
 
     @property
-    def err(self):
+    def err(self) -> str:
         return self.files[1].read_text(errors="replace")
 
-    def processes(self):
+    def processes(self) -> list[str]:
         found = []
         for folder in Path("/proc").glob("[0-9]*"):
             try:
@@ -49,11 +51,11 @@ class Command:
                 continue
         return found
 
-    def wait_until_it_says(self, text):
+    def wait_until_it_says(self, text: str) -> None:
         wait_for(lambda: text in self.out + self.err or self.process.poll() is not None, text)
         assert text in self.out + self.err, self.err
 
-    def ends(self, status, *messages):
+    def ends(self, status: int, *messages: str) -> "Command":
         """Check the exit status, that stderr has each message, and that nothing lives on."""
         assert self.process.wait() == status, f"status {self.process.returncode}: {self.err}"
         for message in messages:
@@ -62,10 +64,10 @@ class Command:
         return self
 
 
-def run(*args, **options):
+def run(*args: str | Path, **options: Any) -> Command:
     return Command("run", *args, **options)
 
 
-def build_module(kernel):
+def build_module(kernel: str) -> None:
     """Leave misbehave.ko in the scratch folder's KERNEL."""
     Command("kbuild", "--kernel", kernel, "--out", kernel, TOP / "tests/vm/module").ends(0)
