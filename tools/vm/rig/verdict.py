@@ -8,7 +8,7 @@ from typing import Sequence
 KERNEL_REPORT = re.compile(
     r"WARNING:|BUG:|BUG at |Oops|Kernel panic|Internal error|Unable to handle|UBSAN:|DMA-API: \S+ "
     r"\S+: |INFO: (task|rcu|trying)|rcu_\w+ (self-)?detected|unreferenced object"
-    r"|waiting for \S+ to become free|Out of memory")
+    r"|waiting for \S+ to become free|Out of memory|dma-debug disabled")
 COMPLAINT = re.compile(r"^hns-model: complaint:")
 EXCERPT_LINES = 50
 SUMMARY_LINES = 10
