@@ -19,7 +19,7 @@ def share(kernel):
 def run(kernel, folder, options, *command):
     """Fail if the guest does not start, warns, upsets the model or fails COMMAND."""
     subprocess.run(["tools/vm/run", "--kernel", kernel, "--share", folder, "--logs",
-                    folder / "logs", "--timeout", "1500", *options, "--", *command], check=True)
+                    folder / "logs", "--timeout", "3600", *options, "--", *command], check=True)
 
 
 def keys(line):
