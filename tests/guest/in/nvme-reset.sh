@@ -76,6 +76,12 @@ no_doorbell_in_reset() {
 	same "$(on_target 'model doorbells_in_reset')" 0
 }
 
+# A controller that is left would wait at power-off for a target that has gone.
+disconnect() {
+	echo 0 >"/sys/block/${NVME_DEV##*/}/delayed_removal_secs"
+	nvme_disconnect
+}
+
 options=(--reconnect-delay 1 --ctrl-loss-tmo -1 --keep-alive-tmo 60 --queue-size 32)
 kinds=(reset_host drop_link reset_target)
 
@@ -94,5 +100,5 @@ finish_fio
 check "fio finds no wrong byte and no error" same $? 0
 check "no doorbell reaches a device in reset" no_doorbell_in_reset
 echo "# $(ios) I/Os"
-check "the host disconnects" nvme_disconnect
+check "the host disconnects" disconnect
 finish
