@@ -72,7 +72,8 @@ run ./regions rereg
 check "the device is left with no object of theirs" nothing_is_left
 
 if [ "$VM_HW" = hip09 ]; then
-	[[ $VM_KERNEL =~ 6\.1$|debug ]] || run ./queues congestion
+	# Their rdma-core 44 has no hnsdv.
+	[[ $VM_KERNEL = 6.1 || $VM_KERNEL = debug ]] || run ./queues congestion
 	check "a GID index above 127" high_gid
 fi
 run ./queues port
