@@ -25,6 +25,7 @@ struct hr_pass {
 	struct hr_dev *hdev;
 	struct xarray notes; /* by hr_note_key() */
 	struct hr_reading reading;
+	u32 unprinted; /* its queue pair, if it overflowed the page */
 	union hr_scratch scratch;
 };
 
@@ -55,6 +56,7 @@ static void hr_pass_forget(struct hr_pass *pass)
 	xa_for_each(&pass->notes, key, note)
 		kfree(note);
 	xa_destroy(&pass->notes);
+	pass->unprinted = HR_UNREAD;
 }
 
 /* A user may write any number into its own CQ. */
@@ -240,15 +242,20 @@ static int hr_queues_show(struct seq_file *m, void *item)
 	if (qp->loopback)
 		return SEQ_SKIP;
 
-	err = mutex_lock_killable(&qp->mutex);
-	if (err)
-		return err;
+	if (pass->unprinted != qp->qpn) {
+		pass->unprinted = HR_UNREAD;
+		err = mutex_lock_killable(&qp->mutex);
+		if (err)
+			return err;
 
-	err = hr_read_qp(pass, qp);
-	mutex_unlock(&qp->mutex);
-	if (!err)
-		hr_reading_print(m, &pass->reading);
-	return err;
+		err = hr_read_qp(pass, qp);
+		mutex_unlock(&qp->mutex);
+		if (err)
+			return err;
+	}
+	hr_reading_print(m, &pass->reading);
+	pass->unprinted = seq_has_overflowed(m) ? qp->qpn : HR_UNREAD;
+	return 0;
 }
 
 /* The position is a queue pair's number. */
