@@ -21,7 +21,7 @@ connect() {
 	vm-peer 'ip neighbour flush all; rping -s -a 192.0.2.2 >/tmp/server 2>&1 & echo $! >/tmp/pid
 		until rdma resource show cm_id | grep LISTEN; do sleep 0.1; done'
 	# shellcheck disable=SC2016 # for the peer's shell
-	trap 'kill -KILL $client; vm-peer "kill -KILL \$(cat /tmp/pid)" || :' EXIT
+	trap 'kill -KILL $client || :; vm-peer "kill -KILL \$(cat /tmp/pid)" || :' EXIT
 	rping -c -a 192.0.2.2 -V >/tmp/client 2>&1 &
 	client=$!
 }
@@ -70,6 +70,25 @@ survives() {
 		eventually firmware_has "$1 owner=0 members=0x3 active=${2:-0x$((2 - out))}"
 		eventually usable "$out"
 	done
+}
+
+# Mainline clears the GID entry that the core deletes, though the queue pair still names it.
+ends_at_a_failover() {
+	connect
+	moves_on 0
+	pull 0
+	eventually firmware_has "active-backup owner=0 members=0x3 active=0x2"
+	eventually test ! -e "/proc/$client"
+	plug 0
+	eventually grep -x up /sys/class/net/eth0/bonding_slave/mii_status
+}
+
+fails_back() {
+	pull 1
+	eventually firmware_has "active-backup owner=0 members=0x3 active=0x1"
+	carries 0
+	plug 1
+	eventually grep -x up /sys/class/net/eth1/bonding_slave/mii_status
 }
 
 # With LACP, a port is of use to Ethernet only once it collects and distributes.
@@ -163,7 +182,12 @@ check "its members get their devices back" dissolves bond0
 
 check "an active-backup bond forms" forms "mode active-backup" \
 	"active-backup owner=0 members=0x3 active=0x1"
-check "its connection survives the loss of each cable" survives active-backup
+if [ "$VM_DRIVER" = ours ]; then
+	check "its connection survives the loss of each cable" survives active-backup
+else
+	check "its connection ends at a failover" ends_at_a_failover
+	check "a new one works after the next" fails_back
+fi
 check "a third member joins" member_joins
 check "the main function leaves, and another takes the bond" main_function_leaves
 check "the bond is set again after a reset" is_set_again_after_a_reset
