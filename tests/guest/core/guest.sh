@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck disable=SC2317 # check calls the functions
 # usage: guest.sh [RELOADS [PERFTEST-OPTION...]]
-# The guest's half of core.test.
+# The guest's half of core.test. QP_RECORD=0 says that the firmware has no doorbell records.
 
 # shellcheck source=tests/lib/tap.sh
 . /src/tests/lib/tap.sh
@@ -127,6 +127,27 @@ rping_verified() {
 	same "$(grep -c '^ping data: rdma-ping-' client)" 10
 }
 
+# With no doorbell records, mainline refuses the move to the error state that a disconnection needs.
+rping_cannot_disconnect() {
+	local rping=(timeout 120 stdbuf -oL rping -a "$ADDRESS" -V -v -C 10 -S 3000) server client
+
+	"${rping[@]}" -s >server 2>&1 &
+	server=$!
+	until cm_listens; do
+		kill -0 "$server"
+		sleep 0.1
+	done
+	"${rping[@]}" -c >client 2>&1 &
+	client=$!
+	until dmesg | grep 'flush cqe is not supported in userspace'; do
+		kill -0 "$client"
+		sleep 0.1
+	done
+	kill "$client" "$server"
+	wait
+	same "$(grep -c '^ping data: rdma-ping-' client)" 10
+}
+
 # Without --no_ddp, perftest 25.01 asks every device an mlx5 question and gives up.
 write_bandwidth() {
 	local options=(--no_ddp)
@@ -188,7 +209,11 @@ if [ "$VM_HW" = hip08 ]; then
 else
 	check "ibv_ud_pingpong -c" pingpong 18517 ibv_ud_pingpong -s 1000
 fi
-check "rping -V" rping_verified
+if [ "$VM_DRIVER ${QP_RECORD:-1}" = "mainline 0" ]; then
+	check "rping -V moves its data, but cannot disconnect" rping_cannot_disconnect
+else
+	check "rping -V" rping_verified
+fi
 check "ib_write_bw" write_bandwidth
 if [ "$VM_HW" = hip08 ]; then
 	check "the NVMe-oF host declines a device without fast registration" nvme_refused
