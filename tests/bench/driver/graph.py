@@ -2,7 +2,8 @@
 """A driver's instructions for each NVMe-oF read, from the function graph tracer.
 
 Only the ways into the driver are traced, so each figure holds all that one
-calls. The consumer's completion handler is traced too, and left out.
+calls. The consumer's completion handler is traced too, and left out. So is the
+way into every interrupt: a call that has one counts as the mean of the others.
 """
 
 import re
@@ -23,24 +24,28 @@ WORK = {
 CALLED = {"ib_cq_completion_softirq", "ib_cq_completion_workqueue", "graph_inner"}
 # The instructions of graph_inner(), and of graph_outer() around it.
 INNER, OUTER = 3, 8
-LINE = re.compile(r"(?:([\d.]+) us)? *\| +(?:(\w+)(?: \[\w+\])?\(.*\)( \{|;)|\})")
+LINE = re.compile(r"(?:([\d.]+) us)? *\|( +)(?:(\w+)(?: \[\w+\])?\(.*\)( \{|;)|\})")
 
 
 def functions(driver):
-    return [*(names[driver == "ours"] for names in WORK.values()), *CALLED, "graph_outer"]
+    return [*(names[driver == "ours"] for names in WORK.values()), *CALLED, "graph_outer",
+            "gic_handle_irq"]
 
 
 def calls(path):
     """For each function, (own time, children) of its calls; None if an interrupt came in one."""
-    found, stack = defaultdict(list), []
-    for us, name, opens in LINE.findall(path.read_text()):
+    found, stack, last_indent = defaultdict(list), [], ""
+    for us, indent, name, opens in LINE.findall(path.read_text()):
         if name:
-            stack.append((name, []))
+            # The tracer starts a call's clock before it records the call. An interrupt
+            # between the two is in the call's time, but stands above it, one level deeper.
+            stack.append((name, [], len(last_indent) > len(indent)))
+        last_indent = indent
         if opens == " {" or not stack:
             continue
-        name, children = stack.pop()
+        name, children, interrupted = stack.pop()
         spent = round(float(us) * 1000)
-        whole = all(child in CALLED for child, _ in children)
+        whole = not interrupted and all(child in CALLED for child, _ in children)
         found[name].append((spent - sum(time for _, time in children), len(children))
                            if whole else None)
         if stack:
@@ -50,8 +55,8 @@ def calls(path):
 
 def per_read(share, driver, role):
     empty = calls(share / f"{driver}.overhead")
-    in_call = mean(own for own, _ in empty["graph_inner"]) - INNER
-    in_caller = mean(own for own, _ in empty["graph_outer"]) - OUTER - in_call
+    in_call = mean(own for own, _ in filter(None, empty["graph_inner"])) - INNER
+    in_caller = mean(own for own, _ in filter(None, empty["graph_outer"])) - OUTER - in_call
 
     found, spent = calls(share / f"{driver}.{role}"), {}
     for work, names in WORK.items():
