@@ -74,7 +74,7 @@ reliable_traffic() {
 
 all_struck() {
 	vm-model faults | tee /tmp/faults
-	same "$(grep -cE 'struck=[1-9][0-9]+$' /tmp/faults)" 4
+	same "$(grep -cE 'struck=[1-9][0-9]+$' /tmp/faults)" $((2 + ${#delayed[@]}))
 }
 
 [ "$VM_HW" = hip09 ] || no_ud="HIP08 gives user space no UD queue pair"
@@ -84,14 +84,19 @@ for side in here peer; do
 	check_unless "$no_ud" "UD, client $side" datagrams "$side"
 done
 
+delayed=(tx rx)
+if [ "$(vm-peer printenv VM_DRIVER)" = rxe ]; then
+	delayed=(rx)
+	leave_out "reordering on the way out" "a late ACK within a READ fails Soft-RoCE's queue pair"
+fi
 for path in tx rx; do
 	vm-model fault "drop,rate=1%,path=$path,seed=$((++seed))"
-	vm-model fault "delay,rate=0.5%,ms=2,path=$path,seed=$seed"
+	[[ ${delayed[*]} != *$path* ]] || vm-model fault "delay,rate=0.5%,ms=2,path=$path,seed=$seed"
 done
 bad_link=", with loss and reordering"
 for side in here peer; do
 	reliable_traffic "$side"
 	check_unless "$no_ud" "UD, sender $side$bad_link" lossy_datagrams "$side"
 done
-check "frames were lost and reordered in both directions" all_struck
+check "frames were lost both ways, and reordered on ${delayed[*]}" all_struck
 finish
