@@ -19,6 +19,14 @@ PAGE_WARNING='with 64 KiB pages, any user of the device can reach its command qu
 WARNS=0
 [ "$VM_DRIVER $(getconf PAGESIZE)" != "ours 65536" ] || WARNS=1
 
+# await PID READY: wait until READY passes, and fail if the process ends first.
+await() {
+	until $2; do
+		kill -0 "$1"
+		sleep 0.1
+	done
+}
+
 # pair READY COMMAND...: run COMMAND as a server and, once READY passes, as its client.
 # Both must succeed. Their output is left in the files "server" and "client".
 pair() {
@@ -28,10 +36,7 @@ pair() {
 	trap 'tail -n 12 server client' EXIT
 	timeout 120 "$@" "${server_args[@]}" >server 2>&1 &
 	server=$!
-	until $ready; do
-		kill -0 "$server"
-		sleep 0.1
-	done
+	await "$server" "$ready"
 	timeout 120 "$@" "${client_args[@]}" >client 2>&1
 	wait "$server"
 }
@@ -127,22 +132,20 @@ rping_verified() {
 	same "$(grep -c '^ping data: rdma-ping-' client)" 10
 }
 
+flush_is_refused() {
+	dmesg | grep 'flush cqe is not supported in userspace'
+}
+
 # With no doorbell records, mainline refuses the move to the error state that a disconnection needs.
 rping_cannot_disconnect() {
 	local rping=(timeout 120 stdbuf -oL rping -a "$ADDRESS" -V -v -C 10 -S 3000) server client
 
 	"${rping[@]}" -s >server 2>&1 &
 	server=$!
-	until cm_listens; do
-		kill -0 "$server"
-		sleep 0.1
-	done
+	await "$server" cm_listens
 	"${rping[@]}" -c >client 2>&1 &
 	client=$!
-	until dmesg | grep 'flush cqe is not supported in userspace'; do
-		kill -0 "$client"
-		sleep 0.1
-	done
+	await "$client" flush_is_refused
 	kill "$client" "$server"
 	wait
 	same "$(grep -c '^ping data: rdma-ping-' client)" 10
