@@ -107,7 +107,7 @@ step_loss() {
 	connect
 	start loss
 	vm-model fault drop,rate=5%
-	work 'dd if=/dev/nvme0n1 of=/dev/null bs=4k count=150 iflag=direct status=none'
+	work 'dd if=/dev/nvme0n1 of=/dev/null bs=4k count=400 iflag=direct status=none'
 	vm-model fault clear
 	stop
 }

@@ -25,19 +25,27 @@ json *new_report(const struct tracker *t)
 	return report;
 }
 
+/*
+ * By chance, a third of the slow sends would be near some multiple of the
+ * timeout, and a fifth near the timeout itself. The second test is for a device
+ * that backs off: its later retries need not fall on a multiple.
+ */
+static bool cluster_at_timeout(const struct waits *waits)
+{
+	return (waits->on_timeout >= LEAST_TIMEOUTS &&
+		4 * waits->on_timeout >= 3 * waits->slow) ||
+	       (waits->on_first >= LEAST_TIMEOUTS &&
+		2 * waits->on_first > waits->slow);
+}
+
 static void note_waits(json *report, const struct device *dev,
 		       unsigned int code)
 {
 	const struct waits *waits = &dev->waits[code];
 	json *object;
 
-	/*
-	 * Require 3/4 of the slow sends to be near a multiple, as 1/3 would be
-	 * by chance, and at least half of all sends to be fast.
-	 */
-	if (waits->on_timeout < LEAST_TIMEOUTS ||
-	    4 * waits->on_timeout < 3 * waits->slow ||
-	    2 * waits->slow > waits->count)
+	/* A loss delays some sends. If most are slow, something else does. */
+	if (!cluster_at_timeout(waits) || 2 * waits->slow > waits->count)
 		return;
 	object = append_object(member(report, "timeouts"));
 	add_text(object, "dev", dev->name);

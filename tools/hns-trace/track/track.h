@@ -176,6 +176,7 @@ struct waits {
 	uint64_t count;
 	uint64_t slow; /* at least half the timeout */
 	uint64_t on_timeout; /* close to a multiple of the timeout */
+	uint64_t on_first; /* close to the timeout itself */
 };
 
 /* rdma_cm leaves min_rnr_timer at 0, which is the longest wait. */

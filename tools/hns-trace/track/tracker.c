@@ -374,7 +374,10 @@ static void count_wait(const struct queue *sq, const struct request *request,
 	if (wait < timeout / 2)
 		return;
 	waits->slow++;
-	waits->on_timeout += (wait + timeout / 16) % timeout < timeout * 5 / 16;
+	if ((wait + timeout / 16) % timeout >= timeout * 5 / 16)
+		return;
+	waits->on_timeout++;
+	waits->on_first += wait < timeout * 3 / 2;
 }
 
 /*
