@@ -70,16 +70,21 @@ read_some_more() {
 
 # The file is open, and partly read, while its device goes.
 outlive_device() {
-	local file
+	local driver=/sys/bus/pci/drivers/hns3 address file
 
+	address=$(ls "$FILES")
 	exec {file}<"$(echo "$FILES"/*/queues)"
 	read -r -n 10 -u "$file"
-	reset_device
+	echo "$address" >$driver/unbind
 	if cat <&"$file" >/dev/null 2>stale.txt; then
 		echo "the file of a device that is gone can still be read" >&2
 		exit 1
 	fi
 	exec {file}<&-
+	echo "$address" >$driver/bind
+	ip address add 192.0.2.1/24 dev "$NETDEV"
+	ip link set "$NETDEV" up
+	vm-wait >/dev/null
 }
 
 step_race() {
@@ -104,9 +109,14 @@ step_race() {
 		/src/tests/kmod/verbs-test fault.bad_rkey fault.short_recv >/dev/null
 		hold held.txt srqhang unpolled unseen_error many_unpolled=20
 		read_some_more 2
-		outlive_device
+		reset_device
 		release
 		snap "round$round"
+
+		hold held.txt srqhang many_unpolled=20
+		read_some_more 2
+		outlive_device
+		release
 
 		hold held.txt srqhang many_unpolled=20
 		read_some_more 2

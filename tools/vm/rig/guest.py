@@ -73,8 +73,7 @@ def prepare(spec: Spec, scratch: Path, share: Path) -> CommandLine:
         counts = coverage.install_driver(kernel, extra)
     elif spec.driver == "ours":
         kbuild.install_driver(kernel, extra, kbuild.driver_folder(kernel))
-    if kernel.arch == "arm64":
-        tracetools.install(kernel, extra)
+    tracetools.install(kernel, spec.packages, extra)
     settings = {"NAME": spec.name, "NUMBER": spec.number, "KERNEL": kernel.name,
                 "DRIVER": spec.driver, "HW": spec.hw, "DEVICES": spec.devices, "VFS": spec.vfs,
                 "NODES": spec.machine.nodes, "IOMMU": int(spec.machine.iommu)}

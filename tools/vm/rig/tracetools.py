@@ -5,6 +5,7 @@ import shlex
 import shutil
 import subprocess
 from pathlib import Path
+from typing import Sequence
 
 from . import toolchain
 from .base import CACHE, JOBS, TOP, RigError
@@ -16,10 +17,16 @@ from .kernel import Kernel
 PLACES = {"hns-trace": "usr/local/bin", "libhns-record.so": "usr/local/lib/hns-trace",
           "plugin_hns.so": "usr/lib/{}/traceevent/plugins"}
 
+# The packages that they need. An arm64 guest always has these.
+LIBRARIES = ["libbpf-dev", "libjson-c-dev", "libtracecmd-dev", "libtracefs-dev"]
 
-def install(kernel: Kernel, root: Path) -> None:
-    """Install them in a guest's root, building them if they are stale."""
-    compiler = Compiler(kernel)
+
+def install(kernel: Kernel, packages: Sequence[str], root: Path) -> None:
+    """Install them in a guest's root if it has their libraries, building them if they are stale."""
+    needed = [] if kernel.arch == "arm64" else LIBRARIES
+    if not set(needed) <= set(packages):
+        return
+    compiler = Compiler(kernel, needed)
     out = f"build/vm/tools-{compiler.tree.parent.name}"
     # At a fixed path, so that checkouts share ccache's work.
     make = toolchain.sandbox(
