@@ -61,7 +61,7 @@ static void reset_device(void)
 
 static void require_same_device(void)
 {
-	vt_require(!READ_ONCE(vt.removed), "a device that outlives a reset");
+	vt_require(!READ_ONCE(vt.removed), "device that outlives a reset");
 }
 
 static void wait_until_back(void)
