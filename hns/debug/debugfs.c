@@ -396,24 +396,28 @@ static const struct file_operations hr_queues_fops = {
 	.release = hr_queues_release,
 };
 
+static void hr_print_srq(struct seq_file *m, struct hr_srq *srq)
+{
+	struct task_struct *task = srq->ibsrq.pd->res.task;
+	u32 head, tail;
+
+	if (hr_read_srq(srq, &head, &tail))
+		return;
+
+	seq_printf(m, "srq: srqn=0x%x pid=%d depth=%u head=%u done=%u\n",
+		   srq->srqn, task ? task_tgid_nr(task) : 0,
+		   srq->ring.ring.depth, head & U16_MAX, tail);
+}
+
 /* The XRC SRQs, which belong to no queue pair. */
 static int hr_srqs_show(struct seq_file *m, void *unused)
 {
 	unsigned long srqn;
 	struct hr_srq *srq;
-	u32 head, tail;
 
 	for (srqn = 0; (srq = hr_srq_get_next(m->private, &srqn)); srqn++) {
-		const struct ib_srq *ibsrq = &srq->ibsrq;
-		struct task_struct *task = ibsrq->pd->res.task;
-
-		if (ibsrq->srq_type == IB_SRQT_XRC &&
-		    !hr_read_srq(srq, &head, &tail))
-			seq_printf(
-				m,
-				"srq: srqn=0x%x pid=%d depth=%u head=%u done=%u\n",
-				srq->srqn, task ? task_tgid_nr(task) : 0,
-				srq->ring.ring.depth, head & U16_MAX, tail);
+		if (srq->ibsrq.srq_type == IB_SRQT_XRC)
+			hr_print_srq(m, srq);
 		hr_ref_put(&srq->ref);
 	}
 	return 0;
