@@ -2,6 +2,7 @@
 /* SMC falls back to TCP without a word, so only a trace can tell that this used RDMA. */
 #include "sockets.h"
 
+#include <errno.h>
 #include <signal.h>
 
 static int smc_socket(const char *address, int port)
@@ -43,8 +44,11 @@ static void serve(const char *address)
 	signal(SIGCHLD, SIG_IGN);
 	say_ready();
 	for (;;) {
-		int fd = must(accept(listener, NULL, NULL), "accept");
+		int fd = accept(listener, NULL, NULL);
 
+		if (fd < 0 && errno == ECONNABORTED)
+			continue;
+		must(fd, "accept");
 		if (!must(fork(), "fork")) {
 			answer(fd);
 			exit(0);
