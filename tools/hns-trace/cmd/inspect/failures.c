@@ -145,6 +145,13 @@ static struct qp *take_peer(struct qp_sample *s)
 	return peer;
 }
 
+/* With no timeout or no retries allowed, unused retries show nothing. */
+static bool never_retried(const struct qp_reading *seen, const struct qp *qp)
+{
+	return seen->has_context && qp->timeout && qp->retry_cnt &&
+	       hns_get(seen->context, HR_QPC_RETRIES_LEFT) == qp->retry_cnt;
+}
+
 /* The driver's log can name two causes of unfinished sends by itself. */
 static void add_failure_cause(json *failure, const struct qp_error *error,
 			      const struct qp_reading *seen)
@@ -159,6 +166,13 @@ static void add_failure_cause(json *failure, const struct qp_error *error,
 			"The peer was answering that it had no receive posted.");
 	} else {
 		add_cause(failure, NULL, NULL, error);
+		if (error->stalled && has_cause(failure, CAUSE_NO_ANSWER) &&
+		    never_retried(seen, error->qp)) {
+			add_bool(failure, "uncertain", true);
+			name_cause(
+				failure, CAUSE_NONE,
+				"But the device had not retried, so the owner may just have closed a working connection with sends in flight.");
+		}
 	}
 }
 
