@@ -79,6 +79,11 @@ qperf_tests() {
 	same "$(grep -cE '(bw|latency) += +[0-9.]*[1-9]' /tmp/results)" ${#tests[@]}
 }
 
+# When a test's time is up, qperf closes its connection with sends in flight.
+qperf_span() {
+	span "qperf" "$RC" "$RC" qperf_tests
+}
+
 # fio_rdma VERB
 fio_rdma() {
 	local job="$RECORDED fio --name=$1 --ioengine=rdma --port=8998 --bs=16k --size=1M --iodepth=4"
@@ -92,6 +97,5 @@ part_others() {
 	span "MPICH" "$RC" "$RC" both_ranks_verify mpiexec.mpich -launcher rsh \
 		-launcher-exec /usr/local/bin/vm-rsh -hosts guest,peer $RECORDED ./mpich
 	span "fio's rdma engine" "$RC" "$RC" fio_rdma write
-	# Last, since pair would take its server for one of its own.
-	span "qperf" "$RC" "$RC" qperf_tests
+	afterwards qperf_span
 }
