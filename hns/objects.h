@@ -222,6 +222,12 @@ static inline bool hr_qp_is_ud(const struct hr_qp *qp)
 	return qp->ibqp.qp_type == IB_QPT_UD || qp->ibqp.qp_type == IB_QPT_GSI;
 }
 
+/* An RC queue pair of a kernel consumer, and not one of the driver's own. */
+static inline bool hr_qp_is_kernel_rc(const struct hr_qp *qp)
+{
+	return qp->ibqp.qp_type == IB_QPT_RC && !qp->user && !qp->loopback;
+}
+
 static inline bool hr_qp_is_xrc(const struct hr_qp *qp)
 {
 	return qp->ibqp.qp_type == IB_QPT_XRC_INI ||

@@ -267,8 +267,16 @@ int hr_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 {
 	struct hr_call call =
 		HR_CALL(to_hr_dev(ibcq->device), HR_VERB_CREATE_CQ);
-	int err = hr_cq_create(&call, ibcq, attr, hr_cq_udata(caller));
+	struct hr_port_mark mark = hr_port_mark(call.hdev);
+	struct ib_udata *udata = hr_cq_udata(caller);
+	int err = hr_cq_create(&call, ibcq, attr, udata);
 
+	/* NFS has this kind of CQ. That of QP 1, which must not fail, is another. */
+	if (!err && !udata && ibcq->poll_ctx == IB_POLL_WORKQUEUE) {
+		err = hr_port_check_failover(call.hdev, mark);
+		if (err)
+			hr_destroy_cq(ibcq, NULL);
+	}
 	return hr_call_end(&call, err);
 }
 

@@ -126,6 +126,33 @@ static bool hr_link_up(const struct hr_dev *hdev)
 	return up && !hr_dev_down(hdev);
 }
 
+struct hr_port_mark hr_port_mark(const struct hr_dev *hdev)
+{
+	return (struct hr_port_mark){
+		.replaced_gids = READ_ONCE(hdev->verbs->port.replaced_gids),
+		.in_reset = hr_dev_down(hdev),
+	};
+}
+
+/*
+ * For the verbs with which a kernel consumer sets up a connection. It has chosen
+ * its GID entry by then, and the verb may have waited for a whole reset. If a
+ * bond has failed over since @mark, or will when its link returns, that entry is
+ * gone and rdma_connect() would fail with -EINVAL. The NFS client fails its I/O
+ * on that error, even on a hard mount. So return one on which it tries again.
+ */
+int hr_port_check_failover(const struct hr_dev *hdev, struct hr_port_mark mark)
+{
+	struct hr_port_mark now = hr_port_mark(hdev);
+
+	if (!hdev->verbs->bonded)
+		return 0;
+	if (now.replaced_gids != mark.replaced_gids ||
+	    (mark.in_reset && !now.in_reset && !hr_link_up(hdev)))
+		return -ENETDOWN;
+	return 0;
+}
+
 int hr_query_port(struct ib_device *ibdev, HR_PORT_NUM port,
 		  struct ib_port_attr *attr)
 {
@@ -526,8 +553,10 @@ static void hr_del_bond_gid(struct hr_port *port,
 	struct hr_gid_slot *slot;
 
 	port->gids[attr->index].kept_ifindex = ifindex;
-	if (keep)
+	if (keep) {
+		WRITE_ONCE(port->replaced_gids, port->replaced_gids + 1);
 		return;
+	}
 
 	for (slot = port->gids; slot < port->gids + port->hdev->caps.gids;
 	     slot++) {

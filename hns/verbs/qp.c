@@ -336,6 +336,7 @@ static int hr_qp_create(struct hr_call *call, struct hr_qp *qp,
 			struct ib_qp_init_attr *init, struct ib_udata *udata)
 {
 	struct hr_dev *hdev = call->hdev;
+	struct hr_port_mark mark = hr_port_mark(hdev);
 	int err;
 
 	if (!hr_qp_type_supported(hdev, init->qp_type, udata))
@@ -379,6 +380,12 @@ static int hr_qp_create(struct hr_call *call, struct hr_qp *qp,
 		      hr_qp_get_tables(hdev, qp->qpn);
 	if (err)
 		goto put_number;
+
+	if (hr_qp_is_kernel_rc(qp)) {
+		err = hr_port_check_failover(hdev, mark);
+		if (err)
+			goto put_tables;
+	}
 
 	err = hr_local_inv_init(call, qp);
 	if (err)

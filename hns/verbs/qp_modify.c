@@ -345,7 +345,9 @@ static int hr_qp_send_change(struct hr_qp *qp, struct hr_qp_change *change,
 static int hr_qp_apply(struct hr_qp *qp, struct hr_qp_change *change,
 		       enum hr_trace_cause cause)
 {
+	bool connecting = hr_qp_is_kernel_rc(qp) && change->to == IB_QPS_INIT;
 	struct hr_dev *hdev = to_hr_dev(qp->ibqp.device);
+	struct hr_port_mark mark = hr_port_mark(hdev);
 	int err;
 
 	lockdep_assert_held(&qp->mutex);
@@ -358,7 +360,8 @@ static int hr_qp_apply(struct hr_qp *qp, struct hr_qp_change *change,
 
 	/* A queue pair that has lost nothing to a reset waits for its end. */
 	do {
-		err = hr_qp_send_change(qp, change, cause);
+		err = connecting ? hr_port_check_failover(hdev, mark) : 0;
+		err = err ?: hr_qp_send_change(qp, change, cause);
 	} while (err == -ENODEV && !READ_ONCE(qp->context.lost) &&
 		 !hr_queues_lost(&qp->ibqp) && hr_dev_wait_running(hdev));
 	if (err)

@@ -74,6 +74,7 @@ struct hr_port {
 	spinlock_t gids_lock; /* guards the rest */
 	struct hr_gid_slot *gids;
 	u32 pending_gids; /* how many slots wait for their first attempt */
+	u32 replaced_gids; /* how many of a bond's entries failovers have deleted */
 	wait_queue_head_t gid_written;
 };
 
@@ -147,6 +148,14 @@ struct hr_route {
 	bool by_dscp; /* @sl follows the DSCP, not the consumer's choice */
 };
 
+/* The port as it was when a verb began. */
+struct hr_port_mark {
+	u32 replaced_gids;
+	bool in_reset;
+};
+
+struct hr_port_mark hr_port_mark(const struct hr_dev *hdev);
+int hr_port_check_failover(const struct hr_dev *hdev, struct hr_port_mark mark);
 int hr_port_route(struct hr_call *call, const struct rdma_ah_attr *attr,
 		  struct hr_route *route);
 enum ib_mtu hr_port_mtu(const struct hr_dev *hdev);

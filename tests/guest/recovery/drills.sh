@@ -44,6 +44,27 @@ ethernet_comes_first() {
 	eventually restored_since "$before"
 }
 
+nfs_is_connecting() {
+	rdma resource show cm_id | grep 'ROUTE_RESOLVED.*:20049'
+}
+
+# NFS has chosen its GID entry and waits for the reset to end, when a failover replaces that entry.
+nfs_connects_across_failover() {
+	local writer
+
+	fail_over 1
+	vm-model fault cmd-stall,opcode=0x8000
+	reset_flr 0
+	eventually has_struck cmd-stall
+	nfs_round_trip 20000 777 direct &
+	writer=$!
+	eventually nfs_is_connecting
+	eventually set_active 0
+	sleep 1
+	vm-model fault clear
+	wait "$writer"
+}
+
 # The RTNL is free again while the command is still held.
 failover_does_not_wait() {
 	local resets
@@ -93,6 +114,7 @@ check "they outlive a reset of the chip" survives reset here global
 check "a target keeps its name, type of service and listeners" target_keeps_its_settings
 check "Ethernet returns from a reset before RDMA does" survives ethernet_comes_first
 check "NFS works after those resets" nfs_round_trip 300001 65536 direct
+check "NFS loses no write to a failover during a reset" survives nfs_connects_across_failover
 check "a failover does not wait for the firmware" survives failover_does_not_wait
 check "connections that have outlived a failover close at both ends" closes_after_failover
 check "no bond command is sent while the other port is in reset" bond_command_waits_for_sibling
