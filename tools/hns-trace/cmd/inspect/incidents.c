@@ -17,6 +17,7 @@ struct history {
 	const struct device_reading *device;
 	json *by_message; /* the entries for the device's kernel messages */
 	uint64_t own_rejects; /* that the log accounts for */
+	uint64_t failed_requests; /* this port's, in the log */
 };
 
 static json *new_incident(const struct history *h, const char *list,
@@ -137,6 +138,8 @@ static void add_event(struct history *h, const struct incident *incident)
 	hns_kv_event(&(struct hns_kv){ incident->event }, &event);
 	if (event.kind == HNS_CM && sent_reject(&event.cm))
 		h->own_rejects += incident->count;
+	if (event.kind == HNS_CM && event.cm.role == HR_TRACE_CM_CLIENT)
+		h->failed_requests += incident->count;
 	if (!is_wanted(h->settings, incident))
 		return;
 	if (event.kind == HNS_CM)
@@ -254,12 +257,24 @@ static enum certainty certainty_of(const struct device_reading *device,
 								   SUSPECTED;
 }
 
+/*
+ * The requests that were neither accepted nor logged as failed. A program has
+ * withdrawn those, as libfabric does with a crossed one, and that sends a reject.
+ */
+static uint64_t withdrawn_requests(const struct history *h)
+{
+	return elapsed(counter_of(h->device, "cm_tx_retries.req") +
+			       counter_of(h->device, "cm_rx_msgs.rep") +
+			       h->failed_requests,
+		       counter_of(h->device, "cm_tx_msgs.req"));
+}
+
 static void check_cm_counters(const struct history *h)
 {
 	const struct device_reading *device = h->device;
 	bool logged = device->has_incidents && h->snapshot->now->has_probes;
-	uint64_t sent =
-		elapsed(h->own_rejects, counter_of(device, "cm_tx_msgs.rej"));
+	uint64_t own = h->own_rejects + (logged ? withdrawn_requests(h) : 0);
+	uint64_t sent = elapsed(own, counter_of(device, "cm_tx_msgs.rej"));
 	uint64_t received = counter_of(device, "cm_rx_msgs.rej");
 	uint64_t retries = counter_of(device, "cm_tx_retries.req");
 
