@@ -271,7 +271,10 @@ int hr_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 	struct ib_udata *udata = hr_cq_udata(caller);
 	int err = hr_cq_create(&call, ibcq, attr, udata);
 
-	/* NFS has this kind of CQ. That of QP 1, which must not fail, is another. */
+	/*
+	 * NFS's CQs are IB_POLL_WORKQUEUE. This leaves out the CQ of QP 1, whose
+	 * creation the RDMA core would not retry.
+	 */
 	if (!err && !udata && ibcq->poll_ctx == IB_POLL_WORKQUEUE) {
 		err = hr_port_check_failover(call.hdev, mark);
 		if (err)

@@ -135,11 +135,11 @@ struct hr_port_mark hr_port_mark(const struct hr_dev *hdev)
 }
 
 /*
- * For the verbs with which a kernel consumer sets up a connection. It has chosen
- * its GID entry by then, and the verb may have waited for a whole reset. If a
- * bond has failed over since @mark, or will when its link returns, that entry is
- * gone and rdma_connect() would fail with -EINVAL. The NFS client fails its I/O
- * on that error, even on a hard mount. So return one on which it tries again.
+ * Returns -ENETDOWN if the bond has failed over since @mark, or will when its link
+ * returns after a reset. A kernel consumer resolves its source GID before it creates
+ * its CQs and QP, and those verbs can wait for a whole reset. A failover deletes
+ * that GID entry, so rdma_connect() would fail with -EINVAL. The NFS client then
+ * fails its I/O, even on a hard mount, whereas after -ENETDOWN it connects again.
  */
 int hr_port_check_failover(const struct hr_dev *hdev, struct hr_port_mark mark)
 {

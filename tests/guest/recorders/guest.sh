@@ -16,7 +16,7 @@ cat >/tmp/work <<-END
 	printf '\\n9.9:hns:hns_mr' >/proc/\$\$/comm
 	taskset 1 dd if=$NVME_DEV of=/dev/null bs=16k count=12 iflag=direct status=none
 	taskset 2 dd if=/dev/zero of=$NVME_DEV bs=16k seek=64 count=12 oflag=direct status=none
-	# Each I/O queue may stay on one CPU. The admin queue is used from both.
+	# With an argument, also use the admin queue from both CPUs. No I/O queue need span both.
 	for cpus in \${1:+1 2 1}; do taskset \$cpus nvme id-ctrl $NVME_DEV >/dev/null; done
 	: >/tmp/worked
 END

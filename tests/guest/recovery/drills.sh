@@ -48,7 +48,7 @@ nfs_is_connecting() {
 	rdma resource show cm_id | grep 'ROUTE_RESOLVED.*:20049'
 }
 
-# NFS has chosen its GID entry and waits for the reset to end, when a failover replaces that entry.
+# While NFS's reconnect waits for a reset to end, a failover deletes its source GID entry.
 nfs_connects_across_failover() {
 	local writer
 
