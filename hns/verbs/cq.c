@@ -283,12 +283,33 @@ int hr_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 	return hr_call_end(&call, err);
 }
 
+/*
+ * ib_free_cq() stops the CQ's poller before it calls the driver, but can miss it.
+ * A softirq arms the CQ after irq_poll_disable() has stopped waiting for it, and
+ * a late event queues a cancelled work item again.
+ */
+static void hr_cq_wait_for_poller(struct hr_dev *hdev, struct hr_cq *cq)
+{
+	struct ib_cq *ibcq = &cq->ibcq;
+
+	/* The core sets the poller up only after the CQ has been created. */
+	if (!cq->ring.core_polls || !ibcq->comp_handler)
+		return;
+
+	hr_eq_detach(hdev, cq->vector, cq->cqn);
+	if (ibcq->poll_ctx == IB_POLL_SOFTIRQ)
+		synchronize_rcu_expedited();
+	else if (ibcq->poll_ctx != IB_POLL_DIRECT)
+		cancel_work_sync(&ibcq->work);
+}
+
 int hr_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 {
 	struct hr_dev *hdev = to_hr_dev(ibcq->device);
 	struct hr_cq *cq = to_hr_cq(ibcq);
 	int err;
 
+	hr_cq_wait_for_poller(hdev, cq);
 	err = hr_mbox_release(hdev, &cq->context, HR_MBOX_DESTROY_CQC, cq->cqn);
 	if (hr_still_in_use(hdev, err) &&
 	    hr_destroy_can_fail(ibcq->uobject, udata))

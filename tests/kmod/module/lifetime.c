@@ -58,6 +58,108 @@ static void cq_while_it_interrupts(void)
 	vt_eq(atomic_read(&late), 0);
 }
 
+/* Stands in for the RDMA core's poller of one CQ. */
+static struct {
+	int (*destroy_cq)(struct ib_cq *cq, struct ib_udata *udata);
+	struct ib_cq *cq;
+	bool started, ended, outlived;
+} poller;
+
+#define SLOW_POLL_MS 500
+
+static void slow_poll_work(struct work_struct *work)
+{
+	WRITE_ONCE(poller.started, true);
+	msleep(SLOW_POLL_MS);
+	WRITE_ONCE(poller.ended, true);
+}
+
+/* As in the core's handler, the CQ is still in use after irq_poll_complete(). */
+static int slow_poll_softirq(struct irq_poll *iop, int budget)
+{
+	irq_poll_complete(iop);
+	WRITE_ONCE(poller.started, true);
+	mdelay(SLOW_POLL_MS);
+	WRITE_ONCE(poller.ended, true);
+	return 0;
+}
+
+static void raise_event(struct work_struct *work)
+{
+	local_bh_disable();
+	poller.cq->comp_handler(poller.cq, poller.cq->cq_context);
+	local_bh_enable();
+}
+
+static DECLARE_WORK(event_work, raise_event);
+
+static void start_poller(int cpu)
+{
+	schedule_work_on(cpu, &event_work);
+	while (!READ_ONCE(poller.started))
+		msleep(20);
+}
+
+/* ib_free_cq() calls this after it has cancelled the poller's work. */
+static int destroy_under_poller(struct ib_cq *cq, struct ib_udata *udata)
+{
+	int err;
+
+	if (cq != poller.cq)
+		return poller.destroy_cq(cq, udata);
+
+	if (cq->poll_ctx != IB_POLL_SOFTIRQ)
+		start_poller(0);
+	err = poller.destroy_cq(cq, udata);
+	poller.outlived = !READ_ONCE(poller.ended);
+
+	/* Keep the core from freeing a CQ that is still in use. */
+	flush_work(&event_work);
+	if (cq->poll_ctx != IB_POLL_SOFTIRQ)
+		flush_work(&cq->work);
+	while (!READ_ONCE(poller.ended))
+		msleep(20);
+	return err;
+}
+
+static long free_under_poller(void *object)
+{
+	struct ib_cq *cq = object;
+
+	if (cq->poll_ctx == IB_POLL_SOFTIRQ) {
+		cq->iop.poll = slow_poll_softirq;
+		start_poller(1);
+	} else {
+		INIT_WORK(&cq->work, slow_poll_work);
+	}
+
+	vt.dev->ops.destroy_cq = destroy_under_poller;
+	ib_free_cq(cq);
+	vt.dev->ops.destroy_cq = poller.destroy_cq;
+	return 0;
+}
+
+static void check_poller_is_awaited(enum ib_poll_context context)
+{
+	vt_context("poll context %d", context);
+	memset(&poller, 0, sizeof(poller));
+	poller.destroy_cq = vt.dev->ops.destroy_cq;
+	poller.cq = vt_ptr(ib_alloc_cq(vt.dev, NULL, 64, 0, context));
+	work_on_cpu(0, free_under_poller, poller.cq);
+	vt_true(poller.ended);
+	vt_true(!poller.outlived);
+}
+
+/* ib_free_cq() can miss a poller, so the driver has to wait for it. */
+static void cq_while_the_core_polls(void)
+{
+	check_poller_is_awaited(IB_POLL_WORKQUEUE);
+	check_poller_is_awaited(IB_POLL_UNBOUND_WORKQUEUE);
+	/* Only another CPU can overtake a softirq. */
+	if (cpu_online(1))
+		check_poller_is_awaited(IB_POLL_SOFTIRQ);
+}
+
 static void srq_at_its_limit(void)
 {
 	for (int round = 0; round < rounds(); round++) {
@@ -203,7 +305,7 @@ static const struct vt_case cases[] = {
 	VT_CASE(cq_while_it_interrupts), VT_CASE(srq_at_its_limit),
 	VT_CASE(qp_while_it_fails),	 VT_CASE(qp_in_mid_transfer),
 	VT_CASE(destroy_purges_cq),	 VT_CASE(reset_purges_cq),
-	VT_CASE(reuse_after_reset),
+	VT_CASE(reuse_after_reset),	 VT_CASE(cq_while_the_core_polls),
 };
 
 VT_GROUP(lifetime, cases);
