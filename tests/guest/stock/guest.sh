@@ -157,6 +157,7 @@ step_denied() {
 	connect
 	start denied "${without_bpf[@]}"
 	watch denied_top "${without_bpf[@]}"
+	"${without_bpf[@]}" hns-trace top --interval 0.1 --count 1 --dev ff:00.0 >denied_dev.txt 2>&1
 	stop
 }
 
