@@ -71,6 +71,12 @@ reload() {
 	modprobe hns_roce "$@"
 }
 
+# A port that hns3 has probed again is down, and has no address.
+bring_port_up() {
+	ip address add 192.0.2.1/24 dev "$NETDEV"
+	ip link set "$NETDEV" up
+}
+
 # The RDMA core's number for the device, which no later device has.
 device_index() {
 	local line

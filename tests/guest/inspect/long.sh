@@ -82,8 +82,7 @@ outlive_device() {
 	fi
 	exec {file}<&-
 	echo "$address" >$driver/bind
-	ip address add 192.0.2.1/24 dev "$NETDEV"
-	ip link set "$NETDEV" up
+	bring_port_up
 	vm-wait >/dev/null
 }
 

@@ -126,8 +126,7 @@ pci_reset() {
 reload_nic_drivers() {
 	rmmod hns3 hclge
 	modprobe -a hclge hns3
-	ip address add 192.0.2.1/24 dev "$NETDEV"
-	ip link set "$NETDEV" up
+	bring_port_up
 	vm-wait --link
 	reaches "$PEER"
 }

@@ -59,11 +59,6 @@ unbind_and_bind() {
 	bring_port_up
 }
 
-bring_port_up() {
-	ip address add 192.0.2.1/24 dev "$NETDEV"
-	ip link set "$NETDEV" up
-}
-
 # hclge puts a request off within 10 s of the last reset.
 ethtool_reset() {
 	local resets
