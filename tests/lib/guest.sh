@@ -71,7 +71,7 @@ reload() {
 	modprobe hns_roce "$@"
 }
 
-# A port that hns3 has probed again is down, and has no address.
+# After hns3 has been reloaded or rebound, the netdev is down and has no address.
 bring_port_up() {
 	ip address add 192.0.2.1/24 dev "$NETDEV"
 	ip link set "$NETDEV" up

@@ -179,9 +179,9 @@ srp_up() {
 	mount_disk srp "$(eventually scsi_disk ib_srp)"
 }
 
-# If SCSI error recovery has reconnected, ib_srp does so once more when its reconnect_delay
-# has passed. The disk must outlive that too. A reset in the middle of it would fail the I/O,
-# so the next one must not come until it is over: see Documentation/servers.md.
+# After SCSI error recovery has reconnected, ib_srp reconnects again when reconnect_delay has
+# passed. Wait for that second reconnect, and check the disk again. A reset that interrupted
+# it would fail the I/O, which is a known limit: see Documentation/servers.md.
 srp_works() {
 	storage_works srp
 	sleep $(($(</sys/module/ib_srp/parameters/reconnect_delay) + 2))
