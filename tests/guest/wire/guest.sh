@@ -7,9 +7,27 @@
 # shellcheck source=tests/lib/guest.sh
 . /src/tests/lib/guest.sh
 
+RPING='rping -V -C 20 -S 20000'
+
+# The client exits as soon as it has sent its disconnect request, so that is never sent again.
+# If it is lost, the server waits for ever. So on a bad link the test stops the server.
+rping_on_bad_link() {
+	local server status=0
+
+	server=$(other "$1")
+	on "$server" "$RPING -s >/tmp/server 2>&1 & eventually cm_listens"
+	on "$1" "timeout 300 $RPING -c -v -a $(address_of "$server")" || status=$?
+	on "$server" 'pkill -x rping; eventually eval "! pgrep -x rping"; cat /tmp/server' >&2
+	return "$status"
+}
+
 # rping exits with 0 when the other side disconnects early.
 rping_verified() {
-	pair "$1" 'rping -s -V -C 20 -S 20000' 'rping -c -V -v -C 20 -S 20000 -a' >/tmp/pings
+	if [ "$bad_link" ]; then
+		rping_on_bad_link "$1" >/tmp/pings
+	else
+		pair "$1" "$RPING -s" "$RPING -c -v -a" >/tmp/pings
+	fi
 	same "$(grep -c '^ping data: rdma-ping-' /tmp/pings)" 20
 }
 
