@@ -100,7 +100,7 @@ static void hr_free_deferred(struct hr_dev *hdev)
 
 static bool hr_in_use(const struct hr_dev *hdev)
 {
-	return hdev->verbs && atomic_read(&hdev->verbs->objects);
+	return hdev->verbs && atomic_read(&hdev->verbs->kernel_objects);
 }
 
 /* Whatever can be destroyed goes before the function is cleared. */

@@ -39,6 +39,7 @@ struct hr_pd {
 struct hr_xrcd {
 	struct ib_xrcd ibxrcd;
 	u32 xrcdn;
+	bool user;
 };
 
 static inline struct hr_pd *to_hr_pd(struct ib_pd *ibpd)

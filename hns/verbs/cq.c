@@ -240,7 +240,8 @@ static int hr_cq_create(struct hr_call *call, struct ib_cq *ibcq,
 	if (err)
 		goto detach;
 
-	atomic_inc(&hdev->verbs->objects);
+	if (!ibcq->uobject)
+		atomic_inc(&hdev->verbs->kernel_objects);
 	err = hr_uctx_remap(udata);
 	if (err)
 		hr_destroy_cq(ibcq, NULL);
@@ -330,7 +331,8 @@ int hr_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 	hr_hem_put(hdev, HR_HEM_CQC, cq->cqn);
 	hr_ids_put(&hdev->verbs->cqs, cq->cqn);
 	hr_cq_free_memory(hdev, cq);
-	atomic_dec(&hdev->verbs->objects);
+	if (!ibcq->uobject)
+		atomic_dec(&hdev->verbs->kernel_objects);
 	return 0;
 }
 

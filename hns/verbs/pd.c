@@ -21,8 +21,8 @@ int hr_alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 		err = hr_abi_write(udata, &resp, sizeof(resp));
 	if (err)
 		hr_ids_put(ids, pd->pdn);
-	else
-		atomic_inc(&call.hdev->verbs->objects);
+	else if (!ibpd->uobject)
+		atomic_inc(&call.hdev->verbs->kernel_objects);
 	return hr_call_end(&call, err);
 }
 
@@ -31,7 +31,8 @@ int hr_dealloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 	struct hr_verbs *verbs = to_hr_dev(ibpd->device)->verbs;
 
 	hr_ids_put(&verbs->pds, to_hr_pd(ibpd)->pdn);
-	atomic_dec(&verbs->objects);
+	if (!ibpd->uobject)
+		atomic_dec(&verbs->kernel_objects);
 	return 0;
 }
 
@@ -39,19 +40,23 @@ int hr_alloc_xrcd(struct ib_xrcd *ibxrcd, struct ib_udata *udata)
 {
 	struct hr_dev *hdev = to_hr_dev(ibxrcd->device);
 	struct hr_call call = HR_CALL(hdev, HR_VERB_ALLOC_XRCD);
+	struct hr_xrcd *xrcd = to_hr_xrcd(ibxrcd);
 	int err = hr_ids_claim(&call, &hdev->verbs->xrcds, HR_IDS_ANY_BANK,
-			       &to_hr_xrcd(ibxrcd)->xrcdn);
+			       &xrcd->xrcdn);
 
-	if (!err)
-		atomic_inc(&hdev->verbs->objects);
+	xrcd->user = udata;
+	if (!err && !xrcd->user)
+		atomic_inc(&hdev->verbs->kernel_objects);
 	return hr_call_end(&call, err);
 }
 
 int hr_dealloc_xrcd(struct ib_xrcd *ibxrcd, struct ib_udata *udata)
 {
 	struct hr_verbs *verbs = to_hr_dev(ibxrcd->device)->verbs;
+	struct hr_xrcd *xrcd = to_hr_xrcd(ibxrcd);
 
-	hr_ids_put(&verbs->xrcds, to_hr_xrcd(ibxrcd)->xrcdn);
-	atomic_dec(&verbs->objects);
+	hr_ids_put(&verbs->xrcds, xrcd->xrcdn);
+	if (!xrcd->user)
+		atomic_dec(&verbs->kernel_objects);
 	return 0;
 }

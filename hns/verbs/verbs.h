@@ -86,7 +86,13 @@ struct hr_dips {
 
 struct hr_verbs {
 	struct hr_ids pds, xrcds, mrs, cqs, srqs, qps, uars;
-	atomic_t objects; /* PDs, XRC domains and CQs: all others depend on one */
+	/*
+	 * Kernel consumers' PDs, XRC domains and CQs: all their other objects
+	 * depend on one. Programs' objects are not counted. The RDMA core destroys
+	 * those before it removes the device, and never returns to one that it
+	 * has leaked.
+	 */
+	atomic_t kernel_objects;
 	atomic_t contexts_in_bank[HR_CQ_BANKS];
 	struct hr_port port;
 	bool bonded;

@@ -32,14 +32,19 @@ spare_the_checker() {
 	inject stacktrace-depth 16
 }
 
+# require_driver_in_stack [BYTES]: from the driver's start. The default is its size.
+require_driver_in_stack() {
+	local start size
+
+	read -r _ size _ _ _ start _ <<<"$(grep '^hns_roce_hw_v2 ' /proc/modules)"
+	inject require-start "$start"
+	inject require-end "$(printf %#x $((start + ${1:-$size})))"
+}
+
 # Leave out the thousands that the module loader and the RDMA core make, mostly for sysfs.
 # The driver is the last module, and the depths reach it from xa_insert() and dma_alloc_coherent().
 only_the_drivers_allocations() {
-	local start
-
-	start=$(awk '$1 == "hns_roce_hw_v2" { print $6 }' /proc/modules)
-	inject require-start "$start"
-	inject require-end "$(printf %#x $((start + (256 << 20))))"
+	require_driver_in_stack $((256 << 20))
 	echo 6 >$DEBUG/failslab/stacktrace-depth
 	echo 9 >$DEBUG/fail_page_alloc/stacktrace-depth
 }
@@ -52,8 +57,16 @@ dma_buffers() {
 # These verbs give the device nothing.
 NO_COMMANDS='open_device|alloc_pd|create_ah|open_xrcd|create_.*_qp'
 
+# If one of its own allocations for this queue pair fails, the RDMA core leaks the XRC domain.
+# See create_xrc_qp_user() in Linux 7.3. So only the driver's allocations are made to fail.
+xrc_recv_qp() {
+	[ "$1" != alloc ] || require_driver_in_stack
+	./sweep "$1" xrc-recv-qp
+}
+
 verbs() {
 	./sweep "$1" verbs >"verbs-$1.log"
+	[ "$VM_HW" = hip08 ] || xrc_recv_qp "$1" >>"verbs-$1.log"
 	if [ "$1" = alloc ]; then
 		lacks failed=0 grep -E ' (open|alloc|create|reg|rereg|kernel)_.* failed=' "verbs-$1.log"
 	else

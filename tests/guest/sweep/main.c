@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * usage: sweep FAULT verbs
+ * usage: sweep FAULT verbs|xrc-recv-qp
  *        sweep FAULT probe MODULE-FILE
  *
  * Fail the first occasion in some work, then the second, and so on until the
@@ -156,6 +156,10 @@ int main(int argc, char **argv)
 	}
 	if (!strcmp(argv[2], "verbs")) {
 		sweep_verbs();
+		return 0;
+	}
+	if (!strcmp(argv[2], "xrc-recv-qp")) {
+		sweep_xrc_recv_qp();
 		return 0;
 	}
 

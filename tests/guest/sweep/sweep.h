@@ -15,5 +15,6 @@ struct work {
 /* Prints how often the fault struck, and how often the work then failed. */
 void sweep(const struct work *work, bool retry_each);
 void sweep_verbs(void);
+void sweep_xrc_recv_qp(void);
 
 #endif

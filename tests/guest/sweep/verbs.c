@@ -267,12 +267,22 @@ static void sweep_ud_and_xrc(void)
 		{ "open_xrcd", NULL, make_xrcd, free_xrcd },
 		{ "create_xrc_srq", NULL, make_xrc_srq, free_srq },
 		{ "create_xrc_send_qp", NULL, make_xrc_send_qp, free_qp },
-		{ "create_xrc_recv_qp", NULL, make_xrc_recv_qp, free_qp },
 	};
 
 	must(make_xrcd());
 	xrcd = object;
 	sweep_each(verbs, ARRAY_SIZE(verbs));
+}
+
+void sweep_xrc_recv_qp(void)
+{
+	static const struct work create = { "create_xrc_recv_qp", NULL,
+					    make_xrc_recv_qp, free_qp };
+
+	ctx = open_device();
+	must(make_xrcd());
+	xrcd = object;
+	sweep(&create, true);
 }
 
 void sweep_verbs(void)
