@@ -93,11 +93,19 @@ static void raise_event(struct work_struct *work)
 
 static DECLARE_WORK(event_work, raise_event);
 
+/* Unlike vt_wait(), this may run outside the case's thread. It fails no case. */
+static void wait_for_flag(const bool *flag)
+{
+	unsigned long deadline = jiffies + VT_TIMEOUT;
+
+	while (!READ_ONCE(*flag) && time_before(jiffies, deadline))
+		msleep(20);
+}
+
 static void start_poller(int cpu)
 {
 	schedule_work_on(cpu, &event_work);
-	while (!READ_ONCE(poller.started))
-		msleep(20);
+	wait_for_flag(&poller.started);
 }
 
 /* ib_free_cq() calls this after it has cancelled the poller's work. */
@@ -117,8 +125,7 @@ static int destroy_under_poller(struct ib_cq *cq, struct ib_udata *udata)
 	flush_work(&event_work);
 	if (cq->poll_ctx != IB_POLL_SOFTIRQ)
 		flush_work(&cq->work);
-	while (!READ_ONCE(poller.ended))
-		msleep(20);
+	wait_for_flag(&poller.ended);
 	return err;
 }
 
