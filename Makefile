@@ -70,7 +70,9 @@ test: setup
 lint: setup
 	tests/run '^static/(?!gates)'
 
+# Building one of these kernels can take longer than the first suite that needs it may run.
 soak: setup
+	tools/vm/setup 5.10 64k rt
 	tests/run ^soak/
 
 bench: setup
