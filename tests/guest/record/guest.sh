@@ -395,6 +395,17 @@ step_top() {
 	wait
 } 2>/dev/null
 
+# Some of the queue pairs are created while top is reading the list of them.
+step_connecting() {
+	start_top
+	hold ./traffic grow 100
+	await seen '"sampled_processes":1'
+	let_run
+	keep_metrics connecting
+	end_top top_connecting
+	let_exit
+} 2>/dev/null
+
 step_exporter() {
 	mkdir metrics
 	cp /share/stuck.prom metrics

@@ -547,6 +547,13 @@ static void brief(void)
 	link_free(link);
 }
 
+/* Makes COUNT connections, one after another, and sends once on each. */
+static void grow(void)
+{
+	for (long i = 0; i < count; i++)
+		send_one(connected(IBV_QPT_RC, 0), 1);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
@@ -562,6 +569,7 @@ int main(int argc, char **argv)
 		{ "trickle", trickle }, { "locked", locked },
 		{ "crowd", crowd },	{ "size", size },
 		{ "burst", burst },	{ "brief", brief },
+		{ "grow", grow },
 	};
 
 	count = argc > 2 ? atol(argv[2]) : 0;

@@ -166,10 +166,36 @@ static void end_gone(const struct top *top, struct tracker *t)
 			qp->ended = top->end;
 }
 
+static bool is_tracked(const struct tracker *t, const struct qp_reading *seen)
+{
+	list_for_each(const struct device, dev, &t->devices) {
+		const struct qp *qp = map_get(&dev->qps, seen->qpn);
+
+		if (qp && !qp->ended && !strcmp(dev->name, seen->device->dev))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * A reading may list a program's QP whose creation has not been tracked yet, or whose
+ * destruction already has. Tracking it would add a second QP that is never sampled.
+ */
+static bool is_left_to_events(const struct top *top,
+			      const struct qp_reading *qp)
+{
+	bool complete = sources_trace_user_qps() && !top->tracker.gaps &&
+			!top->absent && !top->reloaded;
+
+	return complete && qp->owner.pid && top->before &&
+	       !reading_find(top->before, qp) && !is_tracked(&top->tracker, qp);
+}
+
 static void track_read_qps(struct top *top)
 {
-	for (size_t i = 0; i < top->now->qps.count; i++)
-		track_reading(&top->tracker, top->now->qps.items[i], top->end);
+	list_for_each(const struct qp_reading, qp, &top->now->qps)
+		if (!is_left_to_events(top, qp))
+			track_reading(&top->tracker, qp, top->end);
 }
 
 static void add_sampled_formats(void)
