@@ -225,10 +225,13 @@ void metrics_add_frame(struct metrics *metrics, json *frame)
 		if (!find_member(row, "ended_ns"))
 			add_up(metrics->present, row, QP_LABELS, of_qp);
 	}
+
+	/* A QP that is not sampled yet is counted later, or else its owner is undercounted. */
 	for_each_item(row, rows)
-		drop_sums(find_samples(metrics->traffic, row, OWNER_LABELS,
-				       true),
-			  row);
+		if (strcmp(text_of(row, "from"), "counters"))
+			drop_sums(find_samples(metrics->traffic, row,
+					       OWNER_LABELS, true),
+				  row);
 	drop_undercounted(metrics->traffic, member(frame, "undercounted"));
 	if (number_of(frame, "gaps") ||
 	    !strcmp(text_of(frame, "driver"), "RELOADED"))
