@@ -228,7 +228,7 @@ void metrics_add_frame(struct metrics *metrics, json *frame)
 
 	/* A QP that is not sampled yet is counted later, or else its owner is undercounted. */
 	for_each_item(row, rows)
-		if (strcmp(text_of(row, "from"), "counters"))
+		if (strcmp(find_text(row, "from") ?: "", "counters"))
 			drop_sums(find_samples(metrics->traffic, row,
 					       OWNER_LABELS, true),
 				  row);
