@@ -226,7 +226,11 @@ void metrics_add_frame(struct metrics *metrics, json *frame)
 			add_up(metrics->present, row, QP_LABELS, of_qp);
 	}
 
-	/* A QP that is not sampled yet is counted later, or else its owner is undercounted. */
+	/*
+	 * The row of a QP that has not been sampled has no counts, but the sums stay.
+	 * The first sample counts the QP's earlier requests too. If no sample comes,
+	 * the frame lists the owner as undercounted, and its sums are dropped below.
+	 */
 	for_each_item(row, rows)
 		if (strcmp(find_text(row, "from") ?: "", "counters"))
 			drop_sums(find_samples(metrics->traffic, row,

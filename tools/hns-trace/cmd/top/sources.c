@@ -178,8 +178,11 @@ static bool is_tracked(const struct tracker *t, const struct qp_reading *seen)
 }
 
 /*
- * A reading may list a program's QP whose creation has not been tracked yet, or whose
- * destruction already has. Tracking it would add a second QP that is never sampled.
+ * The kernel's list of QPs is read after the events. It may therefore have a user QP
+ * whose create event is still unread, or one that is in the middle of being destroyed.
+ * Adding that QP from the list would track it twice, and one copy would never be sampled.
+ * So a user QP that is listed for the first time is left to its events, unless some
+ * events may be missing.
  */
 static bool is_left_to_events(const struct top *top,
 			      const struct qp_reading *qp)
